@@ -1,0 +1,1 @@
+"""Entries, the features they test, what calls show, and the matcher."""

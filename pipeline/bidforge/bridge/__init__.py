@@ -1,0 +1,1 @@
+"""Cards, calls, auctions, scoring and dealing: the laws of the game, with no bidding judgement."""

@@ -1,0 +1,52 @@
+"""Calls as plain integers: 0 pass, 1 double, 2 redouble, and 5 × level + strain for a bid."""
+
+import re
+from collections.abc import Iterable
+
+from bidforge.bridge.cards import PLAIN_SYMBOLS, SUIT_SYMBOLS
+from bidforge.errors import AuctionError
+
+PASS, DOUBLE, REDOUBLE = range(3)
+FIRST_BID, LAST_BID = 5, 39
+CALL_SLOTS = LAST_BID + 1
+MAX_CALLS = 319  # the longest legal auction
+GAME_LEVEL = (5, 5, 4, 4, 3)  # by strain
+
+CALL_NAMES = {PASS: "P", DOUBLE: "X", REDOUBLE: "XX"} | {
+    5 * level + strain: f"{level}{letters}"
+    for level in range(1, 8)
+    for strain, letters in enumerate(("C", "D", "H", "S", "NT"))
+}
+_SPELLINGS = (
+    {name: call for call, name in CALL_NAMES.items()}
+    | {"PASS": PASS, "D": DOUBLE, "DBL": DOUBLE, "DOUBLE": DOUBLE, "R": REDOUBLE, "RDBL": REDOUBLE, "REDOUBLE": REDOUBLE}
+    | {f"{level}{mark}": 5 * level + strain for level in range(1, 8) for strain, mark in enumerate(SUIT_SYMBOLS + "N")}
+)
+_TOKEN = re.compile(r"[^\s,\-–—]+")
+
+
+class Call(int):
+    """A call that prints as its name."""
+
+    def __str__(self) -> str:
+        return CALL_NAMES[self]
+
+    __repr__ = __str__
+
+
+def parse_call(text: str) -> int:
+    call = _SPELLINGS.get(text)
+    if call is None:
+        call = _SPELLINGS.get(text.strip().upper().translate(PLAIN_SYMBOLS))
+    if call is None:
+        raise AuctionError(f"{text[:20]!r} is not a call (use P, X, XX or 1C to 7NT)")
+    return call
+
+
+def parse_calls(text: str) -> list[int]:
+    """Read calls separated by spaces or dashes, without checking that they are legal."""
+    return [parse_call(token) for token in _TOKEN.findall(text)]
+
+
+def format_calls(calls: Iterable[int]) -> str:
+    return " ".join(CALL_NAMES[call] for call in calls)

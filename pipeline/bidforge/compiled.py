@@ -1,0 +1,72 @@
+"""The decorators that compile hot functions, and the cache that keeps the result between runs."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from platformdirs import user_cache_path
+
+F = TypeVar("F", bound=Callable[..., Any])
+Record = Any  # one element of a structured array; the dtype beside each use names its fields
+
+_SOURCE_ROOT = Path(__file__).parent.parent
+_interpreted = False
+
+
+def interpret() -> None:
+    """Run the kernels imported from now on as plain Python.
+
+    For one auction that is quicker than loading the compiler. The matcher keeps to int64 and float64
+    without fast-math, so both ways give the same result.
+    """
+    global _interpreted
+    _interpreted = True
+    np.seterr(over="ignore")  # hashes wrap around
+
+
+@cache
+def _fingerprint(module: str) -> str:
+    """A digest of a module and of all it imports from this package.
+
+    numba notices a change only in a function's own file, and would go on running stale callees.
+    """
+    path = _SOURCE_ROOT.joinpath(*module.split(".")).with_suffix(".py")
+    source = path.read_bytes() if path.is_file() else b""
+    imported = re.findall(rb"^from (bidforge\.[\w.]+) import", source, re.MULTILINE)
+    parts = [source, *(_fingerprint(name.decode()).encode() for name in imported)]
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
+
+
+def _compile(function: F, **options: bool) -> F:
+    if _interpreted:
+        return function
+    import numba
+
+    config: Any = numba.config
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("bidforge"))
+    theirs, config.CACHE_DIR = config.CACHE_DIR, str(root / _fingerprint(function.__module__))
+    try:
+        jit: Any = numba.njit
+        return cast(F, jit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function))
+    finally:
+        config.CACHE_DIR = theirs
+
+
+def kernel(function: F) -> F:
+    """Compile a function that allocates nothing. Without reference counting, passing arrays is free."""
+    return _compile(function, _nrt=False)
+
+
+def inlined(function: F) -> F:
+    """A kernel that is merged into its callers: for small functions on the hottest paths."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def allocating(function: F) -> F:
+    """Compile a function that creates arrays."""
+    return _compile(function)

@@ -1,0 +1,1 @@
+"""Finding gaps, and proposing and validating the entries that fill them."""
