@@ -118,7 +118,9 @@ def normal_call(text: str) -> str:
 def entry_row(entry: Entry) -> dict[str, Any]:
     """An entry as a row of ENTRY_SCHEMA."""
     return vars(entry) | {
-        "conditions": [{"feature": name, "low": float(low), "high": float(high)} for name, low, high in entry.conditions],
+        "conditions": [
+            {"feature": name, "low": float(low), "high": float(high)} for name, low, high in entry.conditions
+        ],
         "key": auction_key(parse_calls(entry.where)) if entry.scope == "auction" else 0,
     }
 

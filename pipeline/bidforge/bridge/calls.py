@@ -19,7 +19,15 @@ CALL_NAMES = {PASS: "P", DOUBLE: "X", REDOUBLE: "XX"} | {
 }
 _SPELLINGS = (
     {name: call for call, name in CALL_NAMES.items()}
-    | {"PASS": PASS, "D": DOUBLE, "DBL": DOUBLE, "DOUBLE": DOUBLE, "R": REDOUBLE, "RDBL": REDOUBLE, "REDOUBLE": REDOUBLE}
+    | {
+        "PASS": PASS,
+        "D": DOUBLE,
+        "DBL": DOUBLE,
+        "DOUBLE": DOUBLE,
+        "R": REDOUBLE,
+        "RDBL": REDOUBLE,
+        "REDOUBLE": REDOUBLE,
+    }
     | {f"{level}{mark}": 5 * level + strain for level in range(1, 8) for strain, mark in enumerate(SUIT_SYMBOLS + "N")}
 )
 _TOKEN = re.compile(r"[^\s,\-–—]+")

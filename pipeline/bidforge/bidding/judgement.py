@@ -1,0 +1,107 @@
+"""Features that weigh the hand against the auction: fit, combined strength, expected tricks, the right to pass."""
+
+import numpy as np
+
+from bidforge.bidding import features as f
+from bidforge.bidding.evaluation import halves, read_table, tenths
+from bidforge.bidding.features import NO_SUIT
+from bidforge.bidding.state import ANSWER_TAKEOUT, FREE, LEAVE_ARTIFICIAL, PICTURE_HCP, their_suits
+from bidforge.bidding.tricks import (
+    OUR_NOTRUMP,
+    OUR_SUIT,
+    PARTNER,
+    THEIR_NOTRUMP,
+    THEIR_SUIT,
+    count_tricks,
+    expect_hands,
+    write_terms,
+)
+from bidforge.bridge.auction import is_game, we_hold
+from bidforge.bridge.calls import GAME_LEVEL, PASS
+from bidforge.bridge.cards import HEARTS, NOTRUMP
+from bidforge.compiled import Record, inlined, kernel
+
+MAJOR_BONUS = 0.2  # tricks, when choosing our best suit
+SHOWN_LENGTH = 3.8  # partner's expected cards, for support with fewer than four to be natural
+SUPPORTED_FIT = 6.8
+
+
+@inlined
+def may_pass(table: Record, mind: Record) -> bool:
+    duty, me = table["duty"], table["turn"]
+    if duty == FREE:
+        return True
+    strain = table["bid"] % 5
+    trumps = 0.0 if strain == NOTRUMP else mind["values"][me, f.LENGTH + strain]
+    if duty == ANSWER_TAKEOUT:
+        return not we_hold(table) and (strain == NOTRUMP or trumps >= 4 or is_game(table["bid"]))
+    if duty == LEAVE_ARTIFICIAL:
+        partner_is_balanced = table["suits"][me ^ 2] >> NOTRUMP
+        return strain == table["agreed"][me & 1] or trumps >= 7 - 2 * partner_is_balanced
+    return False
+
+
+@kernel
+def judge(table: Record, mind: Record, weights: np.ndarray) -> None:
+    """Work out the JUDGED features and roles for the seat to call."""
+    if mind["stage"] < f.PUBLIC:
+        read_table(table, mind)
+    me = table["turn"]
+    v, roles, theirs = mind["values"][me], mind["roles"], their_suits(table)
+    shown = theirs | table["suits"][me] | table["suits"][me ^ 2]
+    expect_hands(table, mind)
+    write_terms(table, mind)
+
+    natural = (v[f.SHORTEST] > 0) << NOTRUMP
+    fit_suit = major = new = NO_SUIT
+    fit_score = major_score = new_score = -1.0
+    their_suit = unstopped = 0
+    their_fit, unbid_support = 0.0, 13.0
+    for suit in range(4):
+        length, partners = v[f.LENGTH + suit], mind["expected"][PARTNER, suit]
+        tricks = count_tricks(mind, weights[OUR_SUIT], suit)
+        v[f.TRICKS + suit], v[f.FIT_LENGTH + suit] = tenths(tricks), tenths(length + partners)
+        v[f.EXTRA_LENGTH + suit] = tenths(length - table["mean"][me, suit])
+        if 13 - length - partners > their_fit:
+            their_suit, their_fit = suit, 13 - length - partners
+        is_theirs = theirs >> suit & 1
+        unstopped += is_theirs & (v[f.STOPPERS + suit] < 1)
+        supports = partners >= SHOWN_LENGTH and length + partners >= SUPPORTED_FIT
+        if supports or length >= 4 + 2 * is_theirs:
+            natural |= 1 << suit
+            score = tricks + MAJOR_BONUS * (suit >= HEARTS)
+            if score > fit_score:
+                fit_suit, fit_score = suit, score
+            if suit >= HEARTS and score > major_score:
+                major, major_score = suit, score
+        if not shown >> suit & 1:
+            unbid_support = min(unbid_support, length)
+            # The longest; the higher of five-card suits; the cheaper of four-card suits.
+            score = 100 * length + (suit if length > 4 else 40 - 5 * v[f.BID_LEVEL + suit] - suit)
+            if length >= 4 and score > new_score:
+                new, new_score = suit, score
+    v[f.TRICKS + NOTRUMP] = tenths(count_tricks(mind, weights[OUR_NOTRUMP], NOTRUMP))
+    roles[f.FIT], roles[f.MAJOR], roles[f.NEW], mind["natural"] = fit_suit, major, new, natural
+
+    last = NOTRUMP if table["bid"] == PASS else table["bid"] % 5
+    for strain in range(5):
+        tricks = v[f.TRICKS + strain]
+        v[f.SPARE + strain] = tricks - 6 - v[f.BID_LEVEL + strain]
+        v[f.GAME_SPARE + strain] = tricks - 6 - GAME_LEVEL[strain]
+        v[f.IMPROVEMENT + strain] = tricks - v[f.TRICKS + last]
+
+    defending = table["bid"] != PASS and not we_hold(table)
+    if defending and not table["artificial"]:
+        their_suit = last
+    their_weights = weights[THEIR_NOTRUMP if their_suit == NOTRUMP else THEIR_SUIT]
+    their_tricks = tenths(count_tricks(mind, their_weights, their_suit))
+    best = NOTRUMP if fit_suit == NO_SUIT else fit_suit
+    v[f.THEIR_FIT], v[f.THEIR_TRICKS] = tenths(their_fit), their_tricks
+    v[f.CONTRACT_MARGIN] = (their_tricks if defending else v[f.TRICKS + last]) - 6 - v[f.LEVEL]
+    v[f.TOTAL_TRICKS] = their_tricks + v[f.TRICKS + best]
+    v[f.OUTBID_MARGIN] = their_tricks - 6 - v[f.LEVEL] + v[f.SPARE + best]
+    v[f.SUIT_EDGE] = v[f.TRICKS + best] - v[f.TRICKS + NOTRUMP]
+    v[f.COMBINED_HCP] = halves(v[f.HCP] + mind["expected"][PARTNER, PICTURE_HCP])
+    v[f.EXTRA_HCP] = v[f.HCP] - v[f.SHOWN_HCP]
+    v[f.UNSTOPPED], v[f.UNBID_SUPPORT], v[f.FORCED] = unstopped, unbid_support, not may_pass(table, mind)
+    mind["stage"] = f.JUDGED

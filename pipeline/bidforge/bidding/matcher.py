@@ -1,0 +1,163 @@
+"""The matcher: of the entries that apply to this auction, the first that this hand satisfies makes the call."""
+
+import math
+
+from bidforge.bidding import features as f
+from bidforge.bidding.entry import CHEAPEST, FIXED, GAME, KEY_MASK, KEY_MULTIPLIER
+from bidforge.bidding.evaluation import read_table
+from bidforge.bidding.features import NO_SUIT, ROLES
+from bidforge.bidding.index import DEFINITIONS, FALLBACKS, FIRST_NODE_LIST, NONE, ORDINARY, Index, find_key
+from bidforge.bidding.judgement import judge, may_pass
+from bidforge.bidding.state import FREE, situation_of
+from bidforge.bridge.auction import cheapest_level, is_legal
+from bidforge.bridge.calls import GAME_LEVEL, PASS, REDOUBLE
+from bidforge.bridge.cards import NOTRUMP
+from bidforge.compiled import Record, inlined, kernel
+
+# Why an entry does not make its call. FAILED minus n means that condition n is the first to fail.
+ILLEGAL, NO_PASS, UNNATURAL, RESERVED, NOT_ITS_SHARE, FAILED = range(-1, -7, -1)
+FIRST_JUDGED_ROLE = min(index for index, role in enumerate(ROLES) if role.stage == f.JUDGED)
+GENERATED_MEANING = 0
+
+
+@inlined
+def reach(index: Index, table: Record, mind: Record, stage: int) -> None:
+    """Work features out only as far as some condition needs them."""
+    if stage > mind["stage"]:
+        if stage == f.PUBLIC:
+            read_table(table, mind)
+        else:
+            judge(table, mind, index.trick_weights)
+
+
+@inlined
+def value_of(index: Index, table: Record, mind: Record, condition: Record) -> float:
+    reach(index, table, mind, condition["stage"])
+    values = mind["values"][table["turn"]]
+    if condition["weights"]:
+        points = 0.0
+        for honour in range(5):
+            points += index.honour_weights[condition["weights"], honour] * values[f.ACES + honour]
+        return points
+    return values[condition["slot"] + mind["roles"][condition["role"]]]
+
+
+@inlined
+def first_failure(index: Index, table: Record, mind: Record, rule: Record, public_only: bool) -> int:
+    """The number of the rule's first condition that does not hold, or NONE."""
+    for number in range(rule["count"]):
+        condition = index.conditions[rule["first"] + number]
+        if condition["public"] or not public_only:
+            value = value_of(index, table, mind, condition)
+            if not condition["low"] <= value <= condition["high"]:
+                return number
+    return NONE
+
+
+@inlined
+def resolve(table: Record, mind: Record, role: int, height: int) -> int:
+    """The legal call that a fixed or relative call stands for here, or ILLEGAL."""
+    call = height
+    if role != FIXED:
+        strain = mind["roles"][role]
+        if strain == NO_SUIT:
+            return ILLEGAL
+        level = GAME_LEVEL[strain] if height == GAME else height
+        call = 5 * (cheapest_level(table, strain) - level if level <= CHEAPEST else level) + strain
+    return call if is_legal(table, call) else ILLEGAL
+
+
+@inlined
+def definition_of(index: Index, table: Record, mind: Record, call: int) -> int:
+    """The row of the authored entry that says what a call means here, or NONE. It never looks at a hand."""
+    found, best = NONE, math.inf
+    for place in range(table["node_count"]):
+        node = table["nodes"][place]
+        if index.nodes[node]["defines"] >> call & 1:
+            listed = FIRST_NODE_LIST + 3 * node + DEFINITIONS
+            for member in range(index.list_starts[listed], index.list_starts[listed + 1]):
+                rule = index.rules[index.members[member]]
+                if rule["rank"] >= best:
+                    break
+                if (
+                    resolve(table, mind, int(rule["role"]), int(rule["call"])) == call
+                    and first_failure(index, table, mind, rule, True) == NONE
+                ):
+                    found, best = index.members[member], rule["rank"]
+    return found
+
+
+@kernel
+def admit(index: Index, table: Record, mind: Record, role: int, height: int, meaning: int) -> int:
+    """The call that an entry makes once its conditions hold, or why it may not. Sets the mind's `meaning`."""
+    if role >= FIRST_JUDGED_ROLE:
+        reach(index, table, mind, f.JUDGED)
+    call = resolve(table, mind, role, height)
+    if call == ILLEGAL:
+        return ILLEGAL
+    if call == PASS and table["duty"] != FREE and not may_pass(table, mind):
+        return NO_PASS
+    row, own = definition_of(index, table, mind, call), index.meanings[meaning]
+    offered = False
+    if row != NONE:
+        defined = index.meanings[index.rules[row]["meaning"]]
+        if defined["convention"] != own["convention"] or defined["optional"]:
+            offered = defined["optional"] and first_failure(index, table, mind, index.rules[row], False) == NONE
+            if not offered and (defined["artificial"] or defined["optional"] or own["artificial"]):
+                return RESERVED
+    if meaning == GENERATED_MEANING and call > REDOUBLE and not offered:
+        reach(index, table, mind, f.JUDGED)
+        # Four and five notrump are left to the book: no partner would take them as natural.
+        if not mind["natural"] >> call % 5 & 1 or (call % 5 == NOTRUMP and 4 <= call // 5 <= 5):
+            return UNNATURAL
+    mind["meaning"] = row
+    return call
+
+
+@inlined
+def attempt(index: Index, table: Record, mind: Record, rule: Record) -> int:
+    """The call that this entry makes, or a negative reason why it makes none."""
+    failure = first_failure(index, table, mind, rule, False)
+    if failure != NONE:
+        return FAILED - failure
+    if rule["share"] < 1:
+        mixed = (mind["hands"][table["turn"]] + table["key"] + int(rule["call"])) * KEY_MULTIPLIER & KEY_MASK
+        if ((mixed ^ mixed >> 32) * KEY_MULTIPLIER & KEY_MASK) >> 43 >= (1 << 20) * rule["share"]:
+            return NOT_ITS_SHARE
+    return admit(index, table, mind, int(rule["role"]), int(rule["call"]), int(rule["meaning"]))
+
+
+@inlined
+def gather_lists(index: Index, table: Record, mind: Record) -> None:
+    """Find the lists of entries that apply, roughly best first so that the later ones are cut short."""
+    lists, count = mind["lists"], table["node_count"]
+    for place in range(count):
+        lists[place] = FIRST_NODE_LIST + 3 * table["nodes"][place] + ORDINARY
+    exact = find_key(index.exact_keys, table["key"])
+    if exact != NONE:
+        lists[count] = FIRST_NODE_LIST + 3 * len(index.nodes) + exact
+        count += 1
+    lists[count] = situation_of(table)
+    for place in range(table["node_count"]):
+        lists[count + 1 + place] = FIRST_NODE_LIST + 3 * table["nodes"][place] + FALLBACKS
+    mind["list_count"] = count + 1 + table["node_count"]
+
+
+@kernel
+def choose(index: Index, table: Record, mind: Record, skip_groups: int, skip_row: int) -> int:
+    """The call for the seat on turn, leaving some entries out. Sets the mind's `row` and `meaning`."""
+    gather_lists(index, table, mind)
+    choice, row, meaning, best = PASS, NONE, NONE, math.inf
+    for place in range(mind["list_count"]):
+        listed = mind["lists"][place]
+        for member in range(index.list_starts[listed], index.list_starts[listed + 1]):
+            rule = index.rules[index.members[member]]
+            if rule["rank"] >= best:
+                break
+            if not rule["group"] & skip_groups and index.members[member] != skip_row:
+                call = attempt(index, table, mind, rule)
+                if call >= PASS:
+                    choice, row, meaning, best = call, index.members[member], mind["meaning"], rule["rank"]
+    mind["row"] = row
+    mind["meaning"] = definition_of(index, table, mind, choice) if row == NONE else meaning
+    return choice

@@ -1,0 +1,123 @@
+"""What a call shows: how the picture of the caller's hand changes. It depends on the auction alone.
+
+A common auction has a picture measured from self-play. Any other call moves the previous picture by a
+regression that is fitted for its class: the kind of call, how high it jumps, and the state of the auction.
+"""
+
+import numpy as np
+
+from bidforge.bidding.features import NO_SUIT
+from bidforge.bidding.situations import ACTED_COUNT, POSITIONS
+from bidforge.bidding.state import (
+    KINDS,
+    LENGTH_TERMS,
+    PICTURE_HCP,
+    POINT_TERMS,
+    QUANTITIES,
+    UNSEEN_MEAN,
+    UNSEEN_VARIANCE,
+    acted_of,
+    position_of,
+    their_suits,
+)
+from bidforge.bridge.auction import is_game
+from bidforge.bridge.calls import REDOUBLE
+from bidforge.bridge.cards import HEARTS, NOTRUMP
+from bidforge.compiled import Record, inlined, kernel
+
+HEIGHTS = 5  # cheapest, jump, higher jump; game and slam from a lower zone
+CALL_CLASSES = len(KINDS) * HEIGHTS
+CONTEXTS = len(POSITIONS) * ACTED_COUNT * 2  # and whether the bidding has reached game
+PICTURE_CLASSES = CALL_CLASSES * CONTEXTS
+MEAN, VARIANCE = range(2)
+# By class: changes to the mean and variance of HCP and of shortness, then of any one suit's length.
+PICTURE_WEIGHTS = np.dtype([("points", "f8", (2, 2, POINT_TERMS)), ("lengths", "f8", (2, LENGTH_TERMS))])
+IS_FOCUS, FOCUS_LENGTH, FOCUS_VARIANCE = 1, 2, 3  # the length terms that make an unseen bid natural
+LEAST_VARIANCE = (0.08, 0.08, 0.08, 0.08, 0.6, 0.1)
+
+
+@inlined
+def _write_terms(table: Record, mind: Record, call: int, focus: int) -> None:
+    """`focus` is the suit that the call is about: the one bid or shown, or else the one passed or doubled."""
+    me = table["turn"]
+    partner, mean, variance = me ^ 2, table["mean"], table["variance"]
+    level = (call if call > REDOUBLE else table["bid"]) // 5 - 2.5
+    points, lengths, theirs = mind["point_terms"], mind["length_terms"], their_suits(table)
+    in_suit = focus < NOTRUMP
+    fit = mean[me, focus] + mean[partner, focus] - 7 if in_suit else 0.0
+    major = 1.0 if in_suit and focus >= HEARTS else 0.0
+    spread, strength = variance[me, PICTURE_HCP] * 0.1, (mean[me, PICTURE_HCP] - 10) * 0.2
+    points[0] = 1.0
+    points[1] = spread
+    points[2] = strength
+    points[3] = level
+    points[4] = spread * spread
+    points[5] = spread * strength
+    points[6] = spread * level
+    points[7] = spread * (mean[partner, PICTURE_HCP] - 10) * 0.2
+    points[8] = spread * (mean[me ^ 1, PICTURE_HCP] + mean[me ^ 3, PICTURE_HCP] - 20) * 0.2
+    points[9] = spread * fit
+    points[10] = spread * major
+    points[11] = spread * (not in_suit)
+    points[12] = mean[me, PICTURE_HCP + 1] - UNSEEN_MEAN[PICTURE_HCP + 1]
+    points[13] = variance[me, PICTURE_HCP + 1]
+    for suit in range(4):
+        is_focus, spread, length = 1.0 * (suit == focus), variance[me, suit], mean[me, suit] - 3.25
+        lengths[0, suit] = 1.0
+        lengths[IS_FOCUS, suit] = is_focus
+        lengths[FOCUS_LENGTH, suit] = is_focus * length
+        lengths[FOCUS_VARIANCE, suit] = is_focus * spread
+        lengths[4, suit] = is_focus * level
+        lengths[5, suit] = is_focus * (mean[partner, suit] - 3.25)
+        lengths[6, suit] = is_focus * major
+        lengths[7, suit] = spread
+        lengths[8, suit] = length
+        lengths[9, suit] = spread * level
+        lengths[10, suit] = spread * (mean[partner, suit] - 3.25)
+        lengths[11, suit] = spread * (mean[me ^ 1, suit] + mean[me ^ 3, suit] - 6.5)
+        lengths[12, suit] = spread * (suit >= HEARTS)
+        lengths[13, suit] = spread * (theirs >> suit & 1)
+        lengths[14, suit] = spread * (table["suits"][partner] >> suit & 1) * (suit >= HEARTS)
+        lengths[15, suit] = spread * (table["suits"][me] >> suit & 1)
+
+
+@inlined
+def _move(table: Record, quantity: int, mean: float, variance: float) -> None:
+    me = table["turn"]
+    table["mean"][me, quantity] = min(max(table["mean"][me, quantity] + mean, 0.0), 3 * UNSEEN_MEAN[quantity])
+    variance += table["variance"][me, quantity]
+    table["variance"][me, quantity] = min(max(variance, LEAST_VARIANCE[quantity]), 1.5 * UNSEEN_VARIANCE[quantity])
+
+
+@kernel
+def estimate_picture(table: Record, mind: Record, all_weights: np.ndarray, call: int, focus: int) -> None:
+    """Move the caller's picture by regression. The table has the call's kind and jump, but not yet the call."""
+    me, at_game = table["turn"], is_game(table["bid"])
+    height = min(table["jump"][me], 2)
+    if call >= 30 > table["bid"]:
+        height = 4
+    elif call > REDOUBLE and is_game(call) and not at_game:
+        height = 3
+    context = (position_of(table) * ACTED_COUNT + acted_of(table)) * 2 + at_game
+    mind["picture_class"] = (table["kind"][me] * HEIGHTS + height) * CONTEXTS + context
+    _write_terms(table, mind, call, NOTRUMP if focus == NO_SUIT else focus)
+
+    weights = all_weights[mind["picture_class"]]
+    for quantity in range(PICTURE_HCP, QUANTITIES):
+        mean = variance = 0.0
+        for term in range(POINT_TERMS):
+            mean += weights["points"][quantity - PICTURE_HCP, MEAN, term] * mind["point_terms"][term]
+            variance += weights["points"][quantity - PICTURE_HCP, VARIANCE, term] * mind["point_terms"][term]
+        _move(table, quantity, mean, variance)
+    cards = spread = 0.0
+    for suit in range(4):
+        mean = variance = 0.0
+        for term in range(LENGTH_TERMS):
+            mean += weights["lengths"][MEAN, term] * mind["length_terms"][term, suit]
+            variance += weights["lengths"][VARIANCE, term] * mind["length_terms"][term, suit]
+        _move(table, suit, mean, variance)
+        cards += table["mean"][me, suit]
+        spread += table["variance"][me, suit]
+    excess = (13 - cards) / spread
+    for suit in range(4):
+        table["mean"][me, suit] += excess * table["variance"][me, suit]

@@ -1,0 +1,192 @@
+"""Making calls at the table, one at a time or for whole boards."""
+
+import numpy as np
+
+from bidforge.bidding import state as s
+from bidforge.bidding.entry import KEY_MASK, KEY_MULTIPLIER, TO_GAME
+from bidforge.bidding.evaluation import pick_up, take_turn
+from bidforge.bidding.features import CONTRACT, NO_SUIT
+from bidforge.bidding.index import ANYWHERE_NODE, NONE, OPENING_NODE, Index, find_key
+from bidforge.bidding.matcher import GENERATED_MEANING, choose, definition_of
+from bidforge.bidding.pictures import MEAN, VARIANCE, estimate_picture
+from bidforge.bidding.state import MAX_NODES, QUANTITIES, duty_of, start_table, their_suits
+from bidforge.bridge.auction import NOBODY, add_call, cheapest_level, is_game, is_legal, is_over, write_contract
+from bidforge.bridge.calls import MAX_CALLS, PASS, REDOUBLE
+from bidforge.bridge.cards import NOTRUMP
+from bidforge.compiled import Record, inlined, kernel
+
+
+@inlined
+def sit_down(table: Record, mind: Record, dealer: int) -> None:
+    start_table(table, dealer)
+    table["nodes"][0], table["nodes"][1], table["node_count"] = OPENING_NODE, ANYWHERE_NODE, 2
+    take_turn(table, mind)
+
+
+@inlined
+def _follow_patterns(index: Index, table: Record, mind: Record, call: int, tagged: int) -> None:
+    count = 0
+    if call == PASS and table["bid"] == PASS:
+        mind["nodes"][0], count = OPENING_NODE, 1
+    elif tagged != NONE:
+        mind["nodes"][0], count = tagged, 1
+    for place in range(table["node_count"]):
+        node = index.nodes[table["nodes"][place]]
+        for edge in range(node["first"], node["last"]):
+            if index.edges[edge]["calls"] >> call & 1 and count < MAX_NODES - 1:
+                mind["nodes"][count] = index.edges[edge]["node"]
+                count += 1
+    for place in range(count):
+        table["nodes"][place] = mind["nodes"][place]
+    table["nodes"][count], table["node_count"] = ANYWHERE_NODE, count + 1
+
+
+@inlined
+def _kind_of(table: Record, call: int, artificial: bool, shown: int) -> int:
+    if call <= REDOUBLE:
+        return call  # the first three kinds are numbered like their calls
+    if artificial:
+        return s.AN_ARTIFICIAL if shown == NO_SUIT else s.A_TRANSFER
+    strain, me = call % 5, table["turn"]
+    if strain == NOTRUMP:
+        return s.A_NOTRUMP
+    if table["suits"][me] >> strain & 1:
+        return s.A_REBID
+    if table["suits"][me ^ 2] >> strain & 1:
+        return s.A_RAISE
+    return s.A_CUE if their_suits(table) >> strain & 1 else s.A_NEW_SUIT
+
+
+@inlined
+def _note_meaning(table: Record, mind: Record, call: int, meaning: Record, suits: int, shown: int) -> None:
+    """Record the suits shown and agreed, and what the call forces."""
+    me = table["turn"]
+    side = me & 1
+    if call > REDOUBLE:
+        table["artificial"] = meaning["artificial"]
+        table["opener"] = me if table["opener"] == NOBODY else table["opener"]
+        if not meaning["artificial"] and call % 5 != NOTRUMP and table["suits"][me ^ 2] >> call % 5 & 1:
+            table["agreed"][side] = call % 5
+    if meaning["agrees"] != NONE and mind["roles"][meaning["agrees"]] < NOTRUMP:
+        table["agreed"][side] = mind["roles"][meaning["agrees"]]
+    table["suits"][me] |= suits
+    if shown != NO_SUIT:
+        table["suit"][me] = table["side_suit"][side] = shown
+    if call != PASS:
+        table["forcing"] = meaning["forcing"]
+        table["actions"][me] += 1
+    elif table["bid"] == PASS:
+        table["passed"][me] = 1
+    if meaning["forcing"] == TO_GAME:
+        table["game_force"][side] = 1
+    if call > REDOUBLE and is_game(call):
+        table["game_force"][side] = 0
+
+
+@kernel
+def make_call(index: Index, table: Record, mind: Record, call: int, definition: int) -> None:
+    """Make a legal call for the seat on turn. `definition` is what definition_of gives for it."""
+    me = table["turn"]
+    meaning = index.meanings[GENERATED_MEANING if definition == NONE else index.rules[definition]["meaning"]]
+    suits, shown = 0, NO_SUIT
+    if meaning["shows"]:
+        for role in range(CONTRACT + 1):
+            if meaning["shows"] >> role & 1 and mind["roles"][role] < NOTRUMP:
+                shown = mind["roles"][role]
+                suits |= 1 << shown
+    if call > REDOUBLE and not meaning["artificial"]:
+        suits |= 1 << call % 5
+        shown = shown if call % 5 == NOTRUMP else call % 5
+    table["kind"][me] = _kind_of(table, call, meaning["artificial"], shown)
+    table["jump"][me] = call // 5 - cheapest_level(table, call % 5) if call > REDOUBLE else 0
+
+    table["key"] = (table["key"] + call + 1) * KEY_MULTIPLIER & KEY_MASK
+    measured = NONE if table["unmeasured"] else find_key(index.picture_keys, table["key"])
+    if measured == NONE:
+        table["unmeasured"] += 1
+        focus = shown if call > REDOUBLE else mind["roles"][CONTRACT]
+        estimate_picture(table, mind, index.picture_weights, call, focus)
+    else:
+        for quantity in range(QUANTITIES):
+            table["mean"][me, quantity] = index.pictures[measured, MEAN, quantity]
+            table["variance"][me, quantity] = index.pictures[measured, VARIANCE, quantity]
+
+    _note_meaning(table, mind, call, meaning, suits, shown)
+    _follow_patterns(index, table, mind, call, meaning["node"])
+    add_call(table, call)
+    table["duty"] = duty_of(table)
+    take_turn(table, mind)
+
+
+@kernel
+def hear_call(index: Index, table: Record, mind: Record, call: int) -> int:
+    """Make a legal call that was chosen elsewhere. Returns the row of the entry that defines it, or NONE."""
+    definition = definition_of(index, table, mind, call)
+    make_call(index, table, mind, call, definition)
+    return definition
+
+
+@kernel
+def hear_auction(
+    index: Index, tables: np.ndarray, minds: np.ndarray, calls: np.ndarray, definitions: np.ndarray
+) -> int:
+    """Replay calls from North, up to the first illegal one. Returns how many were made."""
+    table, mind = tables[0], minds[0]
+    sit_down(table, mind, 0)
+    for place in range(len(calls)):
+        if is_over(table) or not is_legal(table, calls[place]):
+            return place
+        definitions[place] = hear_call(index, table, mind, calls[place])
+    return len(calls)
+
+
+@inlined
+def deal_in(mind: Record, hands: np.ndarray, vul: int, matchpoints: bool) -> None:
+    for seat in range(4):
+        pick_up(mind, seat, hands[seat], vul, matchpoints)
+
+
+@kernel
+def finish(index: Index, table: Record, mind: Record) -> None:
+    """Bid on to the end of the auction."""
+    while not is_over(table):
+        call = choose(index, table, mind, 0, NONE)
+        make_call(index, table, mind, call, mind["meaning"])
+
+
+@kernel
+def bid_boards(
+    sides: tuple[Index, Index],
+    apart: bool,
+    tables: np.ndarray,
+    minds: np.ndarray,
+    boards: tuple[np.ndarray, np.ndarray, np.ndarray],
+    matchpoints: bool,
+    out: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    first: int,
+) -> int:
+    """Bid boards from `first` until they or the room for calls run out, and return the next board.
+
+    If the sides are `apart`, each keeps its own table and reads every call by its own database.
+    """
+    hands, dealers, vuls = boards
+    calls, rows, starts, contracts = out
+    for board in range(first, len(hands)):
+        at = starts[board]
+        if at + MAX_CALLS > len(calls):
+            return board
+        for side in range(1 + apart):
+            deal_in(minds[side], hands[board], vuls[board], matchpoints)
+            sit_down(tables[side], minds[side], dealers[board])
+        while not is_over(tables[0]):
+            side = tables[0]["turn"] & apart
+            index, table, mind = sides[side], tables[side], minds[side]
+            call = choose(index, table, mind, 0, NONE)
+            calls[at], rows[at] = call, mind["row"]
+            at += 1
+            make_call(index, table, mind, call, mind["meaning"])
+            if apart:
+                hear_call(sides[1 - side], tables[1 - side], minds[1 - side], call)
+        starts[board + 1] = at
+        write_contract(tables[0], contracts[board])
+    return len(hands)

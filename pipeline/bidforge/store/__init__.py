@@ -1,0 +1,1 @@
+"""The workspace: versions, shards, candidates and snapshots."""
