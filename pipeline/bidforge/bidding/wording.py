@@ -1,0 +1,304 @@
+"""Entries as the sentences that a player would write in system notes.
+
+Each feature brings its own template (see features.py). This module is the grammar around it.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+from bidforge.bidding.entry import (
+    CHEAPEST,
+    DOUBLE_JUMP,
+    FIXED,
+    GAME,
+    JUMP,
+    LAST_RESORT,
+    Condition,
+    Entry,
+    parse_entry_call,
+)
+from bidforge.bidding.features import NO_SUIT, ROLE_INDEX, ROLES, THEIRS, Feature, feature
+from bidforge.bidding.patterns import ANYWHERE, OPENING, parse_pattern
+from bidforge.bidding.situations import describe_situation
+from bidforge.bridge.calls import CALL_NAMES, DOUBLE, GAME_LEVEL, PASS, REDOUBLE, parse_call
+from bidforge.bridge.cards import NOTRUMP
+
+FORCING_WORDS = {"": "", "takeout": "for takeout", "round": "forcing", "game": "forcing to game"}
+_LEVELS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight")
+_SEATS = ("first", "second", "third", "fourth")
+_CALLERS = ("my right-hand opponent's", "partner's", "my left-hand opponent's", "my")  # by calls made since
+_VERBS = {PASS: "pass", DOUBLE: "double", REDOUBLE: "redouble"}
+_HEIGHTS = {
+    CHEAPEST: "bid {} at the cheapest level",
+    JUMP: "jump in {}",
+    DOUBLE_JUMP: "make a double jump in {}",
+    GAME: "bid game in {}",
+    6: "bid a small slam in {}",
+    7: "bid a grand slam in {}",
+}
+_EXISTING = {
+    "partner": "suit shown by partner",
+    "mine": "suit shown by me",
+    "their": "suit shown by them",
+    "agreed": "suit agreed",
+    "second": "second suit",
+    "new": "four-card or longer unbid suit",
+    "fit": "suit that I could bid",
+    "major": "major that I could bid",
+}
+_FIRST_PLURAL = re.compile(r"\{\}((?: (?!of\b)[a-z]+| HCP)?? [a-z]+[^su ])s\b")
+_LONGER = re.compile(r"(.*) longer than (.*) by \{\}")
+
+
+def listed(phrases: Sequence[str], word: str = "and") -> str:
+    """`a, b and c`."""
+    return f"{', '.join(phrases[:-1])} {word} {phrases[-1]}" if len(phrases) > 1 else "".join(phrases)
+
+
+def _figure(value: float) -> str:
+    return f"{round(value, 2) + 0:g}"
+
+
+def _counted(template: str, low: float, high: float) -> str:
+    """A count that cannot be negative: `15-17 HCP`, `5+ spades`, `at most 1 ace`, `no kings`."""
+    if high == 0 and template.startswith("{}"):
+        return template.format("none" if template.startswith("{} of") else "no")
+    if high == 1 and low in (1, -math.inf):
+        template = _FIRST_PLURAL.sub(r"{}\1", template.replace("tens and nines", "ten or nine"), count=1)
+        template = template.replace("bid or doubles", "bid or double")
+    if high == math.inf:
+        return template.format(f"{_figure(low)}+")
+    if low == -math.inf:
+        return re.sub(r"(about )?\{\}", rf"at most \g<1>{_figure(high)}", template)
+    return template.format(_figure(low) if low == high else f"{_figure(low)}-{_figure(high)}")
+
+
+def _signed(more: str, fewer: str, low: float, high: float) -> str:
+    """A difference, told from whichever side needs no minus sign."""
+    if low == high == 0:
+        return _counted(more, 0, 0).replace("no ", "neither ", 1).replace("more", "more nor fewer", 1)
+    if low == -math.inf:
+        return _counted(more, low, high) if high >= 0 else _counted(fewer, -high, math.inf)
+    if high == math.inf:
+        return _counted(more, low, high) if low > 0 else _counted(fewer, -math.inf, -low)
+    if low >= 0 or high <= 0:
+        return _counted(more, low, high) if low >= 0 else _counted(fewer, -high, -low)
+    return f"between {_figure(-low)} fewer and " + _counted(more, high, high)
+
+
+def _result(contract: str, low: float, high: float) -> str:
+    """Overtricks, of which a negative number are tricks down."""
+    if (low, high) in ((0, math.inf), (0, 0)):
+        outcome = "make exactly" if high == 0 else "make"
+    elif low < 0 < high and -math.inf < low and high < math.inf:
+        outcome = f"finish between {_figure(-low)} down and {_figure(high)} over"
+    else:
+        outcome = _signed("make {} overtricks", "go {} down", low, high).replace("{}", "")
+        outcome = "make no overtricks" if high == 0 and low == -math.inf else outcome
+    return f"{contract} expected to {outcome}"
+
+
+def _longer(suit: str, other: str, low: float, high: float) -> str:
+    if other == "any other suit" and low < 0:
+        other = "my longest other suit"
+    plain = {
+        (1, math.inf): "longer than",
+        (0, math.inf): "at least as long as",
+        (0, 0): "exactly as long as",
+        (-math.inf, 0): "no longer than",
+        (-math.inf, -1): "shorter than",
+    }.get((low, high))
+    if not plain:
+        plain = _signed("{} cards longer than", "{} cards shorter than", low, high).replace(" fewer ", " shorter ")
+    return f"{suit} {plain} {other}"
+
+
+def _among(names: Sequence[str], low: float, high: float) -> str:
+    """Whole numbers by name, as alternatives."""
+    return listed([name for number, name in enumerate(names) if name and low <= number <= high], "or")
+
+
+def _levels(low: float, high: float) -> str:
+    if high == math.inf or low == -math.inf:
+        end, side = (low, "higher") if high == math.inf else (high, "lower")
+        return f"the {_among(_LEVELS, end, end)} level or {side}"
+    return f"the {_among(_LEVELS, low, high)} level"
+
+
+def _shape(low: float, high: float) -> str:
+    first, last = ("-".join(re.findall(r"^\d+(?=\d{3})|\d", _figure(end))) for end in (low, high))
+    if low == high:
+        return f"{first} shape"
+    return f"a shape from {first or '4-3-3-3'} to {last or '13-0-0-0'}"
+
+
+def bounds(condition: Condition) -> tuple[float, float]:
+    """A condition's range, moved in to values that its feature can take. An end that rules nothing out is open."""
+    known = feature(condition.feature)
+    low, high = max(condition.low, known.low), min(condition.high, known.high)
+    if low > high:
+        return condition.low, condition.high
+    low = round(math.ceil(low / known.step - 0.03) * known.step, 2)
+    high = round(math.floor(high / known.step + 0.03) * known.step, 2)
+    if low >= high:
+        return (low, high) if low == high else (condition.low, condition.high)
+    return -math.inf if low <= known.low else low, math.inf if high >= known.high else high
+
+
+def _phrase(known: Feature, template: str, low: float, high: float) -> str:
+    role, _, measure = known.name.rpartition(".")
+    if "|" in template:
+        if measure == "exists" and role in _EXISTING:
+            return f"{'a' if low > 0 else 'no'} {_EXISTING[role]}"
+        return template.split("|")[low <= 0]
+    if measure == "length" and known.role < NOTRUMP:
+        return f"a void in {role}" if high == 0 else _counted(f"{{}} {role}", low, high)
+    if known.name == "shape":
+        return _shape(low, high)
+    if known.name == "seat":
+        return f"my seat {_among(('', *_SEATS), low, high)}"
+    if "level {}" in template:
+        return "no bid yet" if high == 0 else template.replace("level {}", _levels(low, high))
+    if "within {}" in template and low != high:
+        vague = template.replace("known", "known only").format(f"{_figure(low)} or more")
+        return (
+            template.format(_figure(high))
+            if low == -math.inf
+            else vague
+            if high == math.inf
+            else _counted(template, low, high)
+        )
+    if known.low >= 0:
+        return _counted(template, low, high)
+    if longer := _LONGER.fullmatch(template):
+        return _longer(longer[1], longer[2], low, high)
+    if template.startswith("{} overtricks"):
+        return _result(template.split(" in ", 1)[1].replace("bid of", "bid in"), low, high)
+    more = re.sub(r"\{\} (\w+) (.*)compared with what", r"{} more \1 \2than", template)
+    more = more.replace("{} tricks more", "{} more tricks")
+    return _signed(more, more.replace("more", "fewer", 1), low, high)
+
+
+def describe_condition(condition: Condition, *, again: bool = False) -> str:
+    """A phrase that can follow "with". `again` says "it" for a suit that was just named."""
+    known, (low, high) = feature(condition.feature), bounds(condition)
+    template = known.wording.replace(ROLES[known.role].wording, "it") if again else known.wording
+    if (low, high) == (-math.inf, math.inf):
+        if known.role >= NO_SUIT:  # all that is left of the condition is that its suit exists
+            return describe_condition(Condition(f"{ROLES[known.role].name}.exists", 1, 1))
+        return " or ".join(template.split("|")) if "|" in template else template.replace("about ", "").format("any")
+    return _phrase(known, template, low, high)
+
+
+def describe_value(name: str, value: float) -> str:
+    """What a hand has of one feature. NaN means that the feature's suit does not exist."""
+    if math.isnan(value):
+        return describe_condition(Condition(f"{name.partition('.')[0]}.exists", 0, 0))
+    known = feature(name)
+    return _phrase(known, known.wording, round(value, 2), round(value, 2))
+
+
+def merged(conditions: Iterable[Condition]) -> list[Condition]:
+    """One condition a feature, in the order of first mention."""
+    ranges: dict[str, Condition] = {}
+    for name, low, high in conditions:
+        before = ranges.get(name, Condition(name))
+        ranges[name] = Condition(name, max(low, before.low), min(high, before.high))
+    return list(ranges.values())
+
+
+def _phrases(conditions: Iterable[Condition], last_role: int) -> tuple[list[str], int]:
+    """The phrases grouped by suit role, ending with `last_role`; and the role that "it" then means, or FIXED."""
+
+    def role_of(condition: Condition) -> int:
+        role = feature(condition.feature).role
+        return role if role >= NO_SUIT else FIXED
+
+    phrases, named = [], FIXED
+    for condition in sorted(merged(conditions), key=lambda c: (role_of(c) == last_role != FIXED, role_of(c))):
+        phrases.append(describe_condition(condition, again=role_of(condition) == named != FIXED))
+        named = FIXED if " than " in phrases[-1] or " as " in phrases[-1] else role_of(condition)
+    return phrases, named
+
+
+def describe_conditions(conditions: Iterable[Condition]) -> str:
+    """`15-17 HCP and a balanced hand`, or `any hand`."""
+    return listed(_phrases(conditions, FIXED)[0]) or "any hand"
+
+
+def describe_call(call: str, *, again: bool = False) -> str:
+    """An entry's call as an instruction: `double`, `bid 2C`, `bid game in our best major`."""
+    role, height = parse_entry_call(call)
+    if role == FIXED:
+        return _VERBS.get(height) or f"bid {CALL_NAMES[height]}"
+    if role < NO_SUIT and (height > 0 or height == GAME):
+        return f"bid {CALL_NAMES[5 * (GAME_LEVEL[role] if height == GAME else height) + role]}"
+    template = _HEIGHTS.get(height) or f"bid {{}} at the {_LEVELS[height]} level"
+    if role == THEIRS and height == CHEAPEST:
+        template = "cue-bid {}"
+    return template.format("it" if again else ROLES[role].wording)
+
+
+def _token(token: str) -> str:
+    classes = {"any": "any call", "bid": "any bid"}
+    return listed(
+        [
+            classes.get(part.lower()) or " to ".join(CALL_NAMES[parse_call(end)] for end in part.split(".."))
+            for part in token.split("|")
+        ],
+        "or",
+    )
+
+
+def _sequence(tokens: Sequence[str]) -> str:
+    """Calls up to the bidder's turn, with the opponents' in parentheses."""
+    return " - ".join(f"({_token(t)})" if (len(tokens) - place) % 2 else _token(t) for place, t in enumerate(tokens))
+
+
+def describe_where(entry: Entry) -> str:
+    """The auctions to which an entry applies, capitalised and without a full stop."""
+    if entry.scope == "situation":
+        return "Nobody has bid" if entry.where.startswith("unopened") else describe_situation(entry.where).rstrip(".")
+    tokens = entry.where.split()
+    if entry.scope == "auction":
+        return f"After exactly {_sequence(tokens)}" if tokens else "As dealer"
+    anchor, _ = parse_pattern(entry.where)
+    if anchor == OPENING:
+        return f"After {_sequence(tokens)}" if tokens else "When nobody has bid"
+    calls = _sequence(tokens[1:])
+    if anchor == ANYWHERE:
+        return f"After any auction that ends {calls}" if calls else "In any auction"
+    tagged = f"After {_CALLERS[(len(tokens) - 1) % 4]} “{re.sub('[-_]', ' ', anchor[1:])}” call"
+    return f"{tagged}, then {calls}" if calls else tagged
+
+
+def describe_meaning(entry: Entry) -> str:
+    """What an entry's call says beyond its conditions: `artificial, shows hearts, forcing`. May be empty."""
+    shown = listed([ROLES[ROLE_INDEX[role]].wording for role in entry.shows.split()])
+    parts = (
+        "artificial" if entry.artificial else "",
+        shown and f"shows {shown}",
+        entry.agrees and f"agrees {ROLES[ROLE_INDEX[entry.agrees]].wording}",
+        FORCING_WORDS[entry.forcing],
+    )
+    return ", ".join(filter(None, parts))
+
+
+def instruction(entry: Entry) -> str:
+    """An entry without its auction, for use under a heading: `With 15-17 HCP, bid 1NT.`"""
+    role, _ = parse_entry_call(entry.call)
+    phrases, named = _phrases(entry.conditions, role)
+    action = describe_call(entry.call, again=role == named != FIXED)
+    action = f"we may {action}" if entry.optional else action
+    action += f" on {entry.share:.0%} of such hands" if entry.share < 1 else ""
+    action += f" ({meaning})" if (meaning := describe_meaning(entry)) else ""
+    if entry.tier == LAST_RESORT:
+        return f"Failing all else, with {listed(phrases)}, {action}." if phrases else f"Failing all else, {action}."
+    return f"With {listed(phrases) or 'any hand not yet covered'}, {action}."
+
+
+def sentence(entry: Entry) -> str:
+    """A whole entry: where it applies, to which hands, and its call."""
+    where, what = describe_where(entry), instruction(entry)
+    return f"{where}. {what}" if entry.scope == "situation" else f"{where}: {what[0].lower()}{what[1:]}"

@@ -1,0 +1,38 @@
+"""Fixtures that every test folder shares."""
+
+import pytest
+
+# Importing kernels here keeps them compiled, even if the first test runs a command that would interpret them.
+from bidforge.bidding.database import Database
+from bidforge.bidding.entry import to_frame
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_workspace(tmp_path_factory):
+    """No test sees or changes the user's own workspace."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BIDFORGE_WORKSPACE", str(tmp_path_factory.mktemp("default") / "workspace"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def book():
+    """The authored SAYC book alone, with nothing measured."""
+    from bidforge.systems.loading import load_system
+
+    return Database(to_frame(load_system("sayc").entries), info={"system": "sayc"})
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    from bidforge.store.opening import shipped_database
+
+    return shipped_database()
+
+
+@pytest.fixture(scope="session")
+def deals():
+    """2,000 solved deals."""
+    from bidforge.solving.bank import shipped_bank
+
+    return shipped_bank().sample(2000, seed=0)
