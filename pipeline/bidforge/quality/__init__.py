@@ -1,0 +1,1 @@
+"""Measuring a database: matches, statistics, regression checks and outside engines."""
