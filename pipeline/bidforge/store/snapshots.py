@@ -1,0 +1,105 @@
+"""Complete snapshots: one Parquet or SQLite file that bids exactly as its source. See docs/snapshots.md."""
+
+import base64
+import hashlib
+import json
+import mmap
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from bidforge.bidding.database import Database
+from bidforge.bidding.entry import ENTRY_SCHEMA
+from bidforge.bidding.model import Model
+from bidforge.errors import BidforgeError, did_you_mean
+from bidforge.files import DATA
+from bidforge.shards import Damaged, parquet_bytes, writing
+from bidforge.store.manifests import plain
+
+FORMAT = 1
+SNAPSHOT_FORMATS = ("parquet", "sqlite")
+SHIPPED_DATABASES = DATA / "databases"
+_MAGIC = {b"PAR1": "parquet", b"SQLi": "sqlite"}
+# A file's checksum stands inside it, after this label, and is taken with zeros in its own place.
+_LABEL, _BLANK = b"bidforge-sha256:", b"0" * 64
+
+
+def _checksum(data: Any, format: str) -> tuple[slice, bytes]:
+    """Where the checksum stands, and what it should be. Users' text may hold the label too, but never beyond it."""
+    label = data.rfind(_LABEL) if format == "parquet" else data.find(_LABEL)
+    place = slice(label + len(_LABEL), label + len(_LABEL) + len(_BLANK))
+    with memoryview(data) as view:
+        digest = hashlib.sha256(view[: place.start])
+        digest.update(_BLANK)
+        digest.update(view[place.stop :])
+    return place, digest.hexdigest().encode()
+
+
+def write_snapshot(database: Database, path: Path, format: str = "parquet") -> str:
+    """Write the file, whole or not at all, and give its checksum."""
+    if format not in SNAPSHOT_FORMATS:
+        raise BidforgeError(f"{format!r} is not a snapshot format{did_you_mean(format, SNAPSHOT_FORMATS)}")
+    entries, model = database.entries.select(*ENTRY_SCHEMA), database.model.to_frame()
+    about = {"format": FORMAT, "scoring": database.scoring, "entries": len(entries), "info": database.info}
+    header = {"bidforge": json.dumps(about, default=plain), "checksum": (_LABEL + _BLANK).decode()}
+    with writing(Path(path)) as temporary:
+        if format == "parquet":
+            metadata = {"model": base64.b64encode(parquet_bytes(model)).decode()} | header
+            try:
+                entries.write_parquet(temporary, metadata=metadata, statistics=False)
+            except pl.exceptions.ComputeError as error:  # how polars reports a full disk
+                raise OSError(str(error)) from None
+        else:
+            from bidforge.store.sqlite import write_tables
+
+            write_tables(temporary, header, entries, model)
+        with temporary.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
+            place, checksum = _checksum(data, format)
+            data[place] = checksum
+            data.flush()
+    return checksum.decode()
+
+
+def read_snapshot(path: Path) -> Database:
+    data = path.read_bytes()
+    format = _MAGIC.get(data[:4])
+    if format is None:
+        raise BidforgeError(f"{path} is not a Parquet or SQLite snapshot")
+    place, checksum = _checksum(data, format)
+    if data[place] != checksum:
+        if data[: place.start].endswith(_LABEL) and re.fullmatch(rb"[0-9a-f]{64}", data[place]):
+            raise Damaged(f"{path} is damaged or was altered (it fails its checksum): export it again")
+        raise Damaged(f"{path} has no checksum: it is cut short, or is not a snapshot from `bidforge export`")
+    if format == "parquet":
+        header = pl.read_parquet_metadata(data)
+        about = _about(path, header)
+        entries, model = pl.read_parquet(data).rechunk(), pl.read_parquet(base64.b64decode(header["model"]))
+    else:
+        from bidforge.store.sqlite import connect, read_header, read_tables
+
+        with connect(data) as connection:
+            about = _about(path, read_header(connection))
+            entries, model = read_tables(connection)
+    return Database(entries, Model.from_frame(model), about["scoring"], about["info"])
+
+
+def _about(path: Path, header: dict[str, str]) -> dict[str, Any]:
+    about = json.loads(header["bidforge"])
+    if about["format"] > FORMAT:
+        raise BidforgeError(
+            f"{path} has snapshot format {about['format']}, which is newer than this bidforge reads ({FORMAT}): "
+            "upgrade bidforge"
+        )
+    return about
+
+
+@cache
+def shipped_database(system: str = "sayc") -> Database:
+    """The generated database that ships for a system."""
+    shipped = {path.stem: path for path in SHIPPED_DATABASES.glob("*.parquet")}
+    if system not in shipped:
+        raise BidforgeError(f"no database ships for the system {system!r}{did_you_mean(system, shipped)}")
+    return read_snapshot(shipped[system])
