@@ -1,0 +1,1 @@
+"""Other programs' formats: PBN and LIN boards in and out, and exports of a database."""

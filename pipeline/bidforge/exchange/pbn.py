@@ -1,0 +1,91 @@
+"""Writing boards in PBN 2.1's export format."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from bidforge.bidding.database import Database
+from bidforge.bridge.auction import format_contract
+from bidforge.bridge.auctions import Auctions, deal_texts
+from bidforge.bridge.boards import Boards
+from bidforge.bridge.calls import CALL_NAMES, PASS
+from bidforge.bridge.cards import BOARD_VULNERABILITY, SEATS
+from bidforge.exchange.notes import Note, call_notes
+from bidforge.exchange.records import is_closed
+from bidforge.files import atomic
+
+MAX_NOTES, MAX_VALUE = 32, 230  # the standard allows 32 notes a game, and 255 characters a line
+_NAMES = CALL_NAMES | {PASS: "Pass"}
+_STRAINS = ("C", "D", "H", "S", "NT")
+
+
+def _tag(name: str, value: str) -> str:
+    text = " ".join(value.split())
+    text = text if len(text) <= MAX_VALUE else text[: MAX_VALUE - 3] + "..."
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return f'[{name} "{escaped}"]\n'
+
+
+def _auction(dealer: int, calls: list[int], notes: Sequence[Note]) -> str:
+    numbers: dict[str, int] = {}
+    words = []
+    for call, note in zip(calls, notes, strict=True):
+        noted = note.text and (note.text in numbers or len(numbers) < MAX_NOTES)
+        words.append(f"{_NAMES[call]} ={numbers.setdefault(note.text, len(numbers) + 1)}=" if noted else _NAMES[call])
+    words += [] if is_closed(calls) else ["+"]
+    rounds = "".join(" ".join(words[start : start + 4]) + "\n" for start in range(0, len(words), 4))
+    explained = "".join(_tag("Note", f"{number}:{text}") for text, number in numbers.items())
+    return f'[Auction "{SEATS[dealer]}"]\n{rounds}{explained}'
+
+
+def _table(tricks: list[list[int]]) -> str:
+    rows = (
+        f"{SEATS[s]} {_STRAINS[strain]:>2} {tricks[strain][s]:2}\n" for s in range(4) for strain in range(4, -1, -1)
+    )
+    return '[OptimumResultTable "Declarer;Denomination\\2R;Result\\2R"]\n' + "".join(rows)
+
+
+def pbn_games(
+    boards: Boards,
+    auctions: Auctions | None = None,
+    database: Database | None = None,
+    comments: Sequence[str] = (),
+    event: str = "",
+) -> Iterator[str]:
+    """A PBN file, piece by piece. Solved boards get their double-dummy table.
+
+    With the `database` that bid the auctions, each call has its explanation. `comments` has one text a board.
+    """
+    yield "% PBN 2.1\n% EXPORT\n%Content-type: text/x-pbn; charset=UTF-8\n"
+    notes = [] if auctions is None else call_notes(auctions, database)
+    heading = _tag("Event", event) + '[Site ""]\n[Date ""]\n'
+    scoring = "" if database is None else "MP" if database.matchpoints else "IMP"
+    rows = zip(deal_texts(boards.hands), boards.dealer.tolist(), boards.vul.tolist(), strict=True)
+    for board, (deal, dealer, vul) in enumerate(rows):
+        hands = deal[2:].split()
+        declarer = contract = auction = ""
+        if auctions is not None and (calls := auctions.calls_of(board)):
+            auction = _auction(dealer, calls, notes[auctions.span(board)])
+            if is_closed(calls):
+                bid, doubled, seat = auctions.contracts[board].item()
+                declarer, contract = "" if bid == PASS else SEATS[seat], format_contract(bid, doubled)
+        comment = "{" + " ".join(comments[board].replace("}", ")").split()) + "}\n" if comments else ""
+        yield (
+            ("\n" if board else "") + f'{heading}[Board "{board + 1}"]\n[West ""]\n[North ""]\n[East ""]\n[South ""]\n'
+            f'[Dealer "{SEATS[dealer]}"]\n[Vulnerable "{BOARD_VULNERABILITY[vul]}"]\n'
+            f'[Deal "{SEATS[dealer]}:{" ".join(hands[dealer:] + hands[:dealer])}"]\n[Scoring "{scoring}"]\n'
+            f'[Declarer "{declarer}"]\n[Contract "{contract}"]\n[Result ""]\n{comment}{auction}'
+            + (_table(boards.tricks[board].tolist()) if len(boards.tricks) else "")
+        )
+
+
+def write_pbn(
+    path: Path,
+    boards: Boards,
+    auctions: Auctions | None = None,
+    database: Database | None = None,
+    comments: Sequence[str] = (),
+    event: str = "",
+) -> None:
+    """Write what pbn_games gives, whole or not at all."""
+    with atomic(path) as temporary, temporary.open("w", encoding="utf-8") as file:
+        file.writelines(pbn_games(boards, auctions, database, comments, event))

@@ -1,0 +1,117 @@
+"""A user's file of boards, in PBN or LIN."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from bidforge.bridge.auction import (
+    AUCTION,
+    CONTRACT,
+    add_call,
+    illegal_call,
+    is_legal,
+    is_over,
+    start_auction,
+    write_contract,
+)
+from bidforge.bridge.auctions import NO_ENTRY, Auctions
+from bidforge.bridge.boards import Boards
+from bidforge.compiled import kernel
+from bidforge.errors import BidforgeError
+from bidforge.exchange.lin_reading import read_lin
+from bidforge.exchange.pbn_reading import read_pbn, read_table
+from bidforge.exchange.records import BoardRecord, Problem
+from bidforge.files import read_text
+
+MAX_MEGABYTES = 500
+_LEGAL = -1
+_SIGN = re.compile(r'(\[\s*deal\s*")|md(?:\||%7C)', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class BoardFile:
+    boards: Boards  # unsolved; records of the same deal, such as a match's two rooms, share their `deal` number
+    recorded: Auctions  # the file's auctions: empty where it has none, and perhaps unfinished
+    problems: list[str]  # one line each, starting `file:line:`
+    records: list[BoardRecord]
+
+    def solved(self) -> Boards:
+        """The boards with their tricks: the file's own table where it is complete, and otherwise the solver's."""
+        deal = self.boards.deal
+        tricks, known = np.zeros((deal.max() + 1, 5, 4), np.uint8), np.zeros(deal.max() + 1, bool)
+        for number, record in zip(deal.tolist(), self.records, strict=True):
+            if any(record.table) and not known[number] and (table := read_table(*record.table)) is not None:
+                tricks[number], known[number] = table, True
+        if not known.all():
+            from bidforge.solving.solver import solve
+
+            firsts = np.unique(deal, return_index=True)[1]
+            tricks[~known] = solve(self.boards.hands[firsts[~known]]).tricks
+        return replace(self.boards, tricks=tricks[deal])
+
+
+@kernel
+def _settle(
+    auctions: np.ndarray,
+    dealers: np.ndarray,
+    calls: np.ndarray,
+    starts: np.ndarray,
+    out: np.ndarray,
+    faults: np.ndarray,
+) -> None:
+    """Write each auction's contract, and the place of its first illegal call."""
+    auction = auctions[0]
+    for board in range(len(dealers)):
+        start_auction(auction, dealers[board])
+        for call in calls[starts[board] : starts[board + 1]]:
+            if is_over(auction) or not is_legal(auction, call):
+                faults[board] = auction["made"]
+                break
+            add_call(auction, call)
+        write_contract(auction, out[board])
+
+
+def _auctions(records: list[BoardRecord]) -> tuple[Auctions, np.ndarray]:
+    calls = np.fromiter(chain.from_iterable(record.calls for record in records), np.int64)
+    starts = np.cumsum([0, *(len(record.calls) for record in records)])
+    contracts, faults = np.zeros(len(records), CONTRACT), np.full(len(records), _LEGAL)
+    if len(calls):
+        dealers = np.array([record.dealer for record in records], np.int64)
+        _settle(np.empty(1, AUCTION), dealers, calls, starts, contracts, faults)
+    return Auctions(calls.astype(np.uint8), np.full(len(calls), NO_ENTRY, np.int32), starts, contracts), faults
+
+
+def read_boards(path: Path) -> BoardFile:
+    """Read every record that can be read. A file with none is an error."""
+    text = read_text(path, MAX_MEGABYTES)
+    sign = _SIGN.search(text)
+    if not sign:
+        raise BidforgeError(f"{path} has no boards: it has neither PBN's [Deal \"…\"] nor LIN's md|…|")
+    found = list(read_pbn(text) if sign[1] else read_lin(text))
+    records = [item for item in found if isinstance(item, BoardRecord)]
+    problems = [item for item in found if isinstance(item, Problem)]
+
+    recorded, faults = _auctions(records)
+    if (faults != _LEGAL).any():
+        checked = list(zip(records, faults.tolist(), strict=True))
+        records = [record for record, fault in checked if fault == _LEGAL]
+        problems += [
+            Problem.left_out(record.line, record.label, illegal_call(record.calls, fault))
+            for record, fault in checked
+            if fault != _LEGAL
+        ]
+        recorded, _ = _auctions(records)
+    messages = [f"{path}:{line}: {message}" for line, message in sorted(problems)]
+    if not records:
+        others = f" (and {len(messages) - 1:,} more; no board could be read)" if len(messages) > 1 else ""
+        raise BidforgeError(messages[0] + others if messages else f"{path} has no boards")
+
+    numbers: dict[tuple[int, ...], int] = {}
+    rows = [(*r.hands, r.dealer, r.vul, numbers.setdefault(tuple(r.hands), len(numbers))) for r in records]
+    columns = np.array(rows, np.int64)
+    dealer, vul, deal = columns[:, 4:].T.copy()
+    boards = replace(Boards.unsolved(columns[:, :4].copy(), dealer, vul), deal=deal)
+    return BoardFile(boards, recorded, messages, records)

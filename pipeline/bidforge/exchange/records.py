@@ -1,0 +1,109 @@
+"""What PBN and LIN records have in common: a board, its auction, and the rules for what a file leaves out."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from bidforge.bridge.calls import PASS
+from bidforge.bridge.cards import DECK, HOLDING, SUIT_BITS, check_disjoint, format_holding, parse_hand
+from bidforge.errors import BidforgeError, HandError
+
+_VULNERABILITIES = {
+    word: vul
+    for vul, words in enumerate(("none love - o 0 neither nil", "ns n n-s n/s", "ew e e-w e/w", "all both b"))
+    for word in words.split()
+}
+_NUMBER = re.compile(r"\d{1,9}")
+
+
+class Problem(NamedTuple):
+    """Why a record, or its auction, was left out."""
+
+    line: int
+    message: str
+
+    @staticmethod
+    def left_out(line: int, label: str, cause: Exception) -> "Problem":
+        return Problem(line, f"{f'board {label[:20]}' if label else 'record'} left out: {cause}")
+
+
+class BoardRecord(NamedTuple):
+    line: int  # of its auction if it has one, and otherwise of its deal
+    label: str  # the board's number as the file gives it, or ""
+    dealer: int
+    vul: int
+    hands: list[int]  # North first
+    calls: list[int]  # not yet checked against the laws
+    table: tuple[str, str] = ("", "")  # PBN's double-dummy table, still as text: its heading and its rows
+
+
+@cache
+def _holdings() -> dict[str, int]:
+    return {format_holding(cards): cards for cards in range(HOLDING + 1)}
+
+
+def _hand(text: str) -> int:
+    """Programs write sorted holdings, which are looked up; any other spelling, or a fault, is parse_hand's."""
+    holdings = _holdings()
+    try:
+        spades, hearts, diamonds, clubs = text.split(".")
+        hand = holdings[spades] << SUIT_BITS | holdings[hearts]
+        hand = (hand << SUIT_BITS | holdings[diamonds]) << SUIT_BITS | holdings[clubs]
+    except (KeyError, ValueError):
+        hand = 0
+    if hand.bit_count() == 13:
+        return hand
+    return parse_hand(text) if text.strip("-.? ") else 0
+
+
+def read_hands(texts: Sequence[str], first: int) -> list[int]:
+    """Hands written clockwise from the seat `first`, North first. One that is left out takes the remaining cards."""
+    if len(texts) > 4:
+        raise HandError(f"the deal has {len(texts)} hands")
+    hands = [*map(_hand, texts), 0, 0, 0, 0][:4]
+    if rest := DECK ^ (hands[0] | hands[1] | hands[2] | hands[3]):
+        check_disjoint(hands)
+        if hands.count(0) > 1:
+            raise HandError(f"the deal gives only {4 - hands.count(0)} of the four hands")
+        hands[hands.index(0)] = rest
+    return hands[-first:] + hands[:-first]
+
+
+def _board_number(label: str) -> int:
+    found = _NUMBER.search(label)
+    return int(found[0]) if found else 0
+
+
+def usual_dealer(label: str, otherwise: int) -> int:
+    """The dealer that the laws give a board with this number."""
+    number = _board_number(label)
+    return (number - 1) % 4 if number else otherwise
+
+
+def read_vulnerability(text: str, label: str) -> int:
+    """A board's vulnerability. Where the file does not say, it is what the laws give the board's number."""
+    word = text.strip().lower()
+    if word in ("", "?"):
+        place = max(_board_number(label) - 1, 0)
+        return (place + place // 4) % 4
+    if word not in _VULNERABILITIES:
+        raise BidforgeError(f"{text[:20]!r} is not a vulnerability (use None, NS, EW or All)")
+    return _VULNERABILITIES[word]
+
+
+def passed_out(calls: list[int]) -> list[int]:
+    """These calls, ending in exactly as many passes as close the auction."""
+    end = len(calls)
+    while end and calls[end - 1] == PASS:
+        end -= 1
+    return calls[:end] + [PASS] * (3 if end else 4)
+
+
+def is_closed(calls: Sequence[int]) -> bool:
+    return len(calls) > 3 and calls[-1] == calls[-2] == calls[-3] == PASS
+
+
+def without_spare_passes(calls: list[int]) -> list[int]:
+    """Some programs fill the last line of an auction with passes."""
+    return passed_out(calls) if is_closed(calls) and calls[-4] == PASS else calls
