@@ -1,0 +1,209 @@
+"""From lines to entries: one for each auction under a line's heading and each choice of suits for its variables."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from typing import Any
+
+from bidforge.bidding.entry import FORCING, make_id, normal_call
+from bidforge.bidding.features import CONTRACT, NUMBERS, ROLES
+from bidforge.bidding.patterns import ANYWHERE, parse_pattern
+from bidforge.bridge.calls import CALL_NAMES, FIRST_BID, format_calls, parse_call, parse_calls
+from bidforge.bridge.cards import BIDDER_VULNERABILITY
+from bidforge.errors import EntryError, did_you_mean
+from bidforge.systems.language import narrowed, parse_conditions, split_conditions
+from bidforge.systems.reading import Line, Notes, Scope, choose_from, located
+from bidforge.systems.variables import Binding, bindings, fill_calls, fill_prose, fill_words, move_hand, variables_in
+
+MAX_ENTRIES = 200_000
+_PUBLIC_ROLES = [role.name for role in ROLES[: CONTRACT + 1]]
+_WORD = re.compile(r"[^|.]+")
+_BARE_NAME = re.compile(r"[\w-]+")
+Fields = dict[str, Any]  # of an Entry
+
+
+@lru_cache(maxsize=8192)
+def _pattern(text: str) -> tuple[str, int | None]:
+    """A pattern in its stored spelling, and the lowest that the bidding can stand at after it; None if it cannot."""
+    anchor, _, rest = text.partition(" ") if text[:1] in (ANYWHERE, "@") else ("", "", text)
+    tokens = rest.replace("-", " ").replace("–", " ").replace("(", " ").replace(")", " ").split()
+    spelled = [
+        _WORD.sub(lambda w: w[0].lower() if w[0].lower() in ("any", "bid") else CALL_NAMES[parse_call(w[0])], token)
+        for token in tokens
+    ]
+    if not anchor and spelled[:1] == ["P"]:
+        raise EntryError("an auction starts at the opening bid: for passes before it, use 'seat' or 'passed_hand'")
+    pattern, highest = " ".join([anchor.lower(), *spelled]).strip(), FIRST_BID - 1
+    for calls in parse_pattern(pattern)[1]:
+        if not calls & (1 << FIRST_BID) - 1:
+            higher = calls >> highest + 1
+            if not higher:
+                return pattern, None
+            highest += (higher & -higher).bit_length()
+    return pattern, highest
+
+
+def _is_on(scope: Scope, on: Collection[str]) -> bool:
+    return all(any(name in on for name in group) for group in scope.needed) and not any(n in on for n in scope.barred)
+
+
+def _spelled_out(text: str, definitions: dict[str, str]) -> str:
+    """Conditions with each defined name replaced by what it stands for."""
+    parts = [definitions.get(part.lower(), part) for part in split_conditions(text)]
+    for part in parts:
+        if _BARE_NAME.fullmatch(part) and part.lower() not in (*NUMBERS, "any"):
+            hint = did_you_mean(part, definitions)
+            if hint and ("-" in part or not did_you_mean(part, NUMBERS)):
+                raise EntryError(f"unknown name {part!r}{hint}")
+    return ", ".join(parts)
+
+
+def _definitions(notes: Notes, on: Collection[str]) -> dict[str, str]:
+    """What each name stands for. The last definition wins, and a system's own beats its base's."""
+    definitions: dict[str, str] = {}
+    for line in sorted(notes.definitions, key=lambda line: -line.depth):
+        with located(line.source):
+            text = _spelled_out(line.conditions, definitions)
+            parse_conditions(fill_words(text, bindings(variables_in("", text), ())[0]))
+        if _is_on(line.scope, on) or line.subject not in definitions:
+            definitions[line.subject] = text
+    return definitions
+
+
+def _share(text: str) -> float:
+    written = re.fullmatch(r"(\d*\.?\d+) ?(%?)", text)
+    share = float(written[1]) / (100 if written[2] else 1) if written else 0
+    if not 0 < share <= 1:
+        raise EntryError(f"a share is above 0 and at most 1, or a percentage, not {text[:20]!r}")
+    return share
+
+
+def _roles(text: str, binding: Binding) -> str:
+    words = fill_words(text, binding).lower().replace(",", " ").split()
+    return " ".join(choose_from(word, _PUBLIC_ROLES, "suit") for word in words)
+
+
+def _places(line: Line, conditions: str) -> list[tuple[str, str, Binding]]:
+    """The pattern, call and binding of each entry. Suits that would make the auction illegal are left out."""
+    scope, clauses = line.scope, line.clauses
+    words = " ".join((line.subject, conditions, *scope.limits, *(clauses.get(c, "") for c in ("shows", "agrees"))))
+    is_relative, everything = " " in line.subject, line.removes and line.subject.lower() == "all"
+    legal, illegal = [], []
+    for written in scope.patterns:
+        variables = variables_in(written, "" if line.subject in ("x", "xx") else line.subject)
+        variables |= variables_in("", words.removeprefix(line.subject))
+        for binding in bindings(variables, scope.limits):
+            pattern, highest = _pattern(fill_calls(written, binding))
+            call = "" if everything else normal_call((fill_words if is_relative else fill_calls)(line.subject, binding))
+            is_legal = highest is not None and not (
+                call[:1].isdigit() and not is_relative and parse_call(call) <= highest
+            )
+            (legal if is_legal else illegal).append((pattern, call, binding))
+    if not legal and not illegal:
+        raise EntryError("no choice of suits meets this line's 'for' clauses")
+    return legal or illegal[:1]  # lint reports a line that is illegal in every suit
+
+
+def _expand(line: Line, definitions: dict[str, str], only_first: bool) -> Iterator[Fields]:
+    scope, clauses = line.scope, line.clauses
+    conditions = _spelled_out(f"{line.conditions},{scope.conditions}", definitions)
+    shared = {
+        "tier": scope.tier,
+        "scope": "pattern",
+        "share": _share(clauses["share"]) if "share" in clauses else 1.0,
+        "artificial": "artificial" in clauses,
+        "forcing": choose_from(clauses["forcing"].lower(), FORCING[1:], "forcing level")
+        if "forcing" in clauses
+        else "",
+        "optional": "optional" in clauses,
+        "alert": "alert" in clauses or "artificial" in clauses,
+        "pinned": "pinned" in clauses,
+        "convention": scope.convention,
+        "test_vul": choose_from(clauses.get("vul", "none").lower(), BIDDER_VULNERABILITY, "vulnerability"),
+        "source": line.source,
+    }
+    if len(clauses.get("agrees", "").split()) > 1 or len(clauses.get("tag", "").split()) > 1:
+        raise EntryError("'agrees' and 'tag' take one word each: is a ';' missing?")
+    places = _places(line, conditions)
+    for pattern, call, binding in places[:1] if only_first else places:
+        fields = shared | {
+            "where": pattern,
+            "call": call,
+            "conditions": narrowed(parse_conditions(fill_words(conditions, binding))),
+            "explanation": fill_prose(line.explanation, binding),
+            "tag": fill_calls(clauses.get("tag", ""), binding).lower().removeprefix("@"),
+        }
+        fields |= {name: _roles(clauses[name], binding) for name in ("shows", "agrees") if name in clauses}
+        if "hand" in clauses:
+            first = next(other for _, _, other in places if dict(other).keys() == dict(binding).keys())
+            fields["test_hand"] = move_hand(clauses["hand"], first, binding)
+        if "auction" in clauses:
+            fields["test_auction"] = format_calls(parse_calls(fill_calls(clauses["auction"], binding)))
+        yield fields
+
+
+def _take_out(line: Line, new: list[Fields], filed: dict[str, list[Fields]]) -> None:
+    """Remove the entries of earlier lines that this one removes or replaces. A replacement takes their place."""
+    found = False
+    for fields in new:
+        listed = filed.get(fields["where"], [])
+        old = [other for other in listed if fields["call"] in ("", other["call"])]
+        if old:
+            found, filed[fields["where"]] = True, [other for other in listed if other not in old]
+            fields["order"] = min((o["order"] for o in old if o["tier"] == fields["tier"]), default=fields["order"])
+    if not found and line.depth == 0:
+        raise EntryError(f"there is no earlier entry for {line.subject} under this heading, written the same way")
+
+
+def _reachable(entries: list[Fields]) -> list[Fields]:
+    """Without the entries that go on from a tag that nothing switched on sets."""
+    while True:
+        anchors = {"@" + fields["tag"] for fields in entries}
+        kept = [f for f in entries if f["where"][:1] != "@" or f["where"].partition(" ")[0] in anchors]
+        if len(kept) == len(entries):
+            return kept
+        entries = kept
+
+
+def _check_tags(notes: Notes) -> None:
+    def stem(tag: str) -> str:
+        return re.sub(r"-(om|[mxyzw]|clubs|diamonds|hearts|spades)\b", "", tag.lower().removeprefix("@"))
+
+    tags = {stem(line.clauses.get("tag", "")) for line in notes.lines}
+    for line in notes.lines:
+        for pattern in line.scope.patterns:
+            if pattern[:1] == "@" and stem(pattern.split()[0]) not in tags:
+                with located(line.source):
+                    choose_from(stem(pattern.split()[0]), tags - {""}, "tag in this line's heading:")
+
+
+def expand_notes(notes: Notes, on: Collection[str]) -> list[Fields]:
+    """The entries of a system with these conventions on, in the order in which they are tried."""
+    _check_tags(notes)
+    definitions = _definitions(notes, on)
+    filed: dict[str, list[Fields]] = {}
+    count = 0
+    for number, line in enumerate(notes.lines):
+        is_on = _is_on(line.scope, on)
+        with located(line.source):
+            new = list(_expand(line, definitions, not is_on))  # a line that is off is still checked for typos
+            if not is_on:
+                continue
+            for fields in new:
+                fields["order"] = (line.scope.last, line.depth, number)
+            if line.removes or "replaces" in line.clauses:
+                _take_out(line, new, filed)
+            if (count := count + len(new)) > MAX_ENTRIES:
+                raise EntryError(f"a system can have at most {MAX_ENTRIES:,} entries once its variables are filled in")
+        for fields in () if line.removes else new:
+            filed.setdefault(fields["where"], []).append(fields)
+
+    entries = _reachable([fields for listed in filed.values() for fields in listed])
+    entries.sort(key=lambda fields: (fields["tier"], fields["order"]))
+    seen: Counter[str] = Counter()
+    for order, fields in enumerate(entries):
+        key = f"{fields['convention']}:{fields['where']}:{fields['call']}:{[*map(tuple, fields['conditions'])]}"
+        seen[key] += 1
+        fields["id"], fields["order"] = make_id(key, seen[key]), float(order)
+    return entries

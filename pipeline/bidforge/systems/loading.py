@@ -1,0 +1,74 @@
+"""Loading a system: its files, its switches, and the entries that result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bidforge.bidding.entry import Entry
+from bidforge.errors import EntryError, did_you_mean
+from bidforge.systems.expanding import expand_notes
+from bidforge.systems.hands import add_test_hands
+from bidforge.systems.reading import SUFFIX, SYSTEMS, Convention, Notes, choose_from, read_notes
+
+__all__ = ["SHIPPED_SYSTEMS", "Convention", "System", "load_system", "system_path"]
+
+SHIPPED_SYSTEMS = ("sayc", "2over1", "goren")
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    entries: list[Entry]  # in the order in which they are tried
+    conventions: dict[str, Convention]
+
+
+def system_path(name_or_path: str | Path) -> Path:
+    """The file of a shipped system, or a user's own."""
+    name = str(name_or_path).lower().replace("2/1", "2over1")
+    if name in SHIPPED_SYSTEMS:
+        return SYSTEMS / f"{name}{SUFFIX}"
+    path = Path(name_or_path).expanduser()
+    if not path.is_file():
+        hint = did_you_mean(name, SHIPPED_SYSTEMS) or f" (the shipped ones are {', '.join(SHIPPED_SYSTEMS)})"
+        raise EntryError(f"there is no system or system file {str(name_or_path)!r}{hint}")
+    return path
+
+
+def _settle(notes: Notes, switches: Mapping[str, bool]) -> dict[str, Convention]:
+    """Apply the switches in layers: the bases', the system's own, then the caller's.
+
+    A convention switched on displaces a rival that an earlier layer left on. Rivals within one layer are an error.
+    """
+    known = notes.conventions
+    rivals = {
+        name: tuple(other for other in known if other in known[name].rivals or name in known[other].rivals)
+        for name in known
+    }
+    depths = sorted({depth for _, _, depth in notes.switches}, reverse=True)
+    layers = [{name: on for name, on, depth in notes.switches if depth == wanted} for wanted in depths]
+    layers.append({choose_from(n.lower().replace("_", "-"), known, "convention"): on for n, on in switches.items()})
+    state = {name: convention.on for name, convention in known.items()}
+    for layer in layers:
+        state |= {rival: False for name in layer if layer[name] for rival in rivals[name]} | layer
+    while lacking := [(n, need) for n in known if state[n] for need in known[n].needs if not state[need]]:
+        name, need = lacking[0]
+        if layers[-1].get(name):
+            raise EntryError(f"{name} needs {need}, which is off")
+        state[name] = False
+    for name in known:
+        for rival in rivals[name]:
+            if state[name] and state[rival]:
+                raise EntryError(f"{name} and {rival} are rivals and cannot both be on: switch one of them off")
+    return {name: replace(known[name], on=state[name], rivals=rivals[name]) for name in known}
+
+
+def load_system(name_or_path: str | Path, switches: Mapping[str, bool] = {}) -> System:
+    """A shipped system or a system file, with some conventions switched on or off."""
+    notes = read_notes(system_path(name_or_path))
+    conventions = _settle(notes, switches)
+    on = {name for name, convention in conventions.items() if convention.on}
+    entries = expand_notes(notes, on)
+    if not entries:
+        raise EntryError(f"{name_or_path} has no entries")
+    add_test_hands(entries, notes.files, on)
+    return System(notes.name, [Entry(**fields) for fields in entries], conventions)
