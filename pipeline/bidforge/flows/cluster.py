@@ -1,0 +1,81 @@
+"""Tasks on a Dask cluster, whose workers see the workspace at the same path as this machine does."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from prefect.futures import PrefectFuture
+from prefect.settings import get_current_settings, temporary_settings
+
+from bidforge.errors import BidforgeError
+from bidforge.flows.server import PATIENCE_SECONDS, check_server
+from bidforge.flows.tasks import PrefectRunner
+from bidforge.generate.runner import Result
+
+try:
+    import distributed
+    from prefect_dask import DaskTaskRunner
+except ImportError:
+    raise BidforgeError("dask_address needs bidforge's dask extra: uv sync --extra dask") from None
+
+WORKERLESS_SECONDS = 60  # how long a run waits when the cluster has lost every worker
+
+
+def _prepare_worker(api: dict[str, Any], warm_up: Callable[[], object]) -> None:
+    with temporary_settings(api):
+        try:
+            check_server()
+        except BidforgeError:
+            raise BidforgeError(
+                "a Dask worker cannot reach the Prefect server: set PREFECT_API_URL to one that every machine can reach"
+            ) from None
+    warm_up()
+
+
+class DaskRunner(PrefectRunner):
+    """Each task runs on a Dask worker. The scheduler gives a lost worker's tasks to the others."""
+
+    def __init__(self, address: str) -> None:
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        self._address = address
+        try:
+            self._client = distributed.Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
+        except (OSError, ValueError):
+            raise BidforgeError(f"cannot reach a Dask scheduler at {address}") from None
+        self.task_runner = DaskTaskRunner(address=address)
+
+    def prepare(self, warm_up: Callable[[], object]) -> None:
+        """Check the workers, and have each of them compile or load the kernels."""
+        self._await_worker(PATIENCE_SECONDS)
+        threads = self._client.nthreads()
+        if max(threads.values()) > 1:  # the double-dummy solver gives wrong tables to two threads
+            raise BidforgeError("Dask workers must have one thread each: start them with --nthreads 1 --nworkers CORES")
+        self.workers = len(threads)
+        api = get_current_settings().api
+        access = {"api.url": api.url, "api.key": api.key, "api.auth_string": api.auth_string}
+        faults = self._client.run(_prepare_worker, access, warm_up, on_error="return")
+        for fault in faults.values():
+            if fault and not isinstance(fault, OSError):  # a worker may be lost now as at any other time
+                raise BidforgeError(f"the Dask cluster at {self._address} is not ready: {fault}")
+
+    def _await_worker(self, seconds: int) -> None:
+        try:
+            self._client.wait_for_workers(1, timeout=seconds)
+        except TimeoutError:
+            raise BidforgeError(f"the Dask scheduler at {self._address} has no workers") from None
+
+    def result(self, future: PrefectFuture[Result]) -> Result:
+        while True:
+            try:
+                return future.result(timeout=PATIENCE_SECONDS)
+            except TimeoutError:
+                if future.wrapped_future.done():  # type: ignore[attr-defined]
+                    return future.result()
+                self._await_worker(WORKERLESS_SECONDS)
+            except distributed.KilledWorker:
+                raise BidforgeError("one job ended several Dask workers; are they out of memory?") from None
+            except distributed.CancelledError:
+                raise BidforgeError(f"lost the Dask scheduler at {self._address}") from None
+
+    def stop(self) -> None:
+        self._client.close()
