@@ -64,13 +64,13 @@ def aside(path: Path) -> Path:
     return path.parent.parent / DAMAGED / path.parent.name / path.name
 
 
-def set_aside(path: Path) -> Damaged:
+def set_aside(path: Path, why: str = "it fails its checksum") -> Damaged:
     """Move a damaged file out of the way if it can be moved, and give the error that names it."""
     with suppress(OSError):
         aside(path).parent.mkdir(parents=True, exist_ok=True)
         path.replace(aside(path))
     moved = "" if path.exists() else f", and is set aside in {aside(path).parent}"
-    return Damaged(f"{path} is damaged (it fails its checksum){moved}")
+    return Damaged(f"{path} is damaged ({why}){moved}")
 
 
 def read_shard(path: Path) -> bytes:

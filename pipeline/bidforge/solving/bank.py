@@ -1,5 +1,6 @@
 """The bank of solved deals: the shipped ones, followed by a workspace's own in the order they were added."""
 
+import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
@@ -122,14 +123,14 @@ class Bank:
                 left -= min(left, part.size)
         return _unpack(pl.concat(frames))
 
-    def shards(self) -> Iterator[Deals]:
-        """Every deal, a shard at a time: the shipped ones first."""
+    def everything(self) -> Deals:
+        """Every deal, oldest first: 52 bytes each."""
         with self._listed() as parts:
-            return (_unpack(self._read(part)) for part in parts)
+            return _unpack(pl.concat(map(self._read, parts)))
 
     def lock(self) -> AbstractContextManager:
         """Held while shards are listed and read, because adding deals replaces one."""
-        return FileLock(self.folder / ".lock") if self.folder and self.folder.is_dir() else nullcontext()
+        return FileLock(self.folder / ".lock") if self.folder and os.access(self.folder, os.W_OK) else nullcontext()
 
     @contextmanager
     def _listed(self) -> Iterator[list[_Part]]:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from os import PathLike
@@ -171,8 +171,7 @@ class Workspace:
         with self.lock():
             old = self._kept(version)
             with self._explained(version):
-                for name in old.shards:
-                    read_shard(self.path / MASTER / name)
+                self.check_shards(old)
             return self._publish(old, {"restored": f"version {version}"}, put=0, dropped=0)
 
     def restore(self, database: Database, source: str) -> int:
@@ -180,6 +179,10 @@ class Workspace:
         with self.lock():
             system, switches = database.info.get("system", "sayc"), database.info.get("switches")
             return self._write_whole(database, system, switches, {"restored": source})
+
+    def check_shards(self, manifest: Manifest) -> None:
+        for name in manifest.shards:
+            read_shard(self.path / MASTER / name)
 
     def _write_whole(
         self, database: Database, system: str, switches: Mapping[str, bool] | None, note: Mapping[str, Any] | None
@@ -273,9 +276,9 @@ class Workspace:
         records = []
         for path in (self.path / RUNS).glob("*.json"):
             try:
-                records.append(dict(json.loads(path.read_bytes())))
-            except (ValueError, TypeError):
-                log.warning("bidforge: %s; going on without it", set_aside(path))
+                records.append(read_run(path))
+            except Damaged as error:
+                log.warning("bidforge: %s; going on without it", error)
         return sorted(records, key=lambda record: str(record.get("time")))
 
     def scratch(self, run_id: str) -> Path:
@@ -285,8 +288,9 @@ class Workspace:
     @contextmanager
     def running(self, run_id: str) -> Iterator[None]:
         """Mark a run as live: gc spares its scratch folder, and every version from the current one on."""
-        lock = file_lock(self.folder(SCRATCH) / f".{self.current()}.{_checked_run(run_id)}.live")
-        with lock:
+        with ExitStack() as held:
+            with self.lock():
+                held.enter_context(file_lock(self.folder(SCRATCH) / f".{self.current()}.{_checked_run(run_id)}.live"))
             yield
 
     def live_runs(self) -> dict[str, int]:
@@ -319,6 +323,13 @@ class Workspace:
     def optima(self) -> Path:
         """The cache for `ten_deal_optimum`."""
         return self.path / OPTIMA
+
+
+def read_run(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError):
+        raise set_aside(path, "it is not JSON") from None
 
 
 def _checked_run(run_id: str) -> str:
