@@ -4,7 +4,7 @@ import pytest
 
 # Importing kernels here keeps them compiled, even if the first test runs a command that would interpret them.
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import to_frame
+from bidforge.bidding.entry import BOOK, Condition, Entry, to_frame
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -36,3 +36,18 @@ def deals():
     from bidforge.solving.bank import shipped_bank
 
     return shipped_bank().sample(2000, seed=0)
+
+
+@pytest.fixture(scope="session")
+def database_of():
+    """Build a small book from `(pattern, call, {feature: (low, high)}, {other fields})`, the last two optional.
+
+    Entry `n` has the id `en` and the source `book.bids:n`, counting from 1.
+    """
+
+    def entry(number, where, call, ranges=(), fields=()):
+        conditions = tuple(Condition(name, *ends) for name, ends in dict(ranges).items())
+        usual = {"id": f"e{number}", "tier": BOOK, "order": number, "scope": "pattern", "source": f"book.bids:{number}"}
+        return Entry(**usual | dict(fields), where=where, call=call, conditions=conditions)
+
+    return lambda *lines: Database(to_frame(entry(number, *line) for number, line in enumerate(lines, 1)))

@@ -1,14 +1,16 @@
 """The public face of a database."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike
 
 import polars as pl
 
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import Entry
+from bidforge.bidding.explaining import Shows, shows
 from bidforge.bidding.index import NONE
-from bidforge.bidding.position import Picture, Position
+from bidforge.bidding.position import Position
 from bidforge.bridge.auctions import board_frame
 from bidforge.bridge.boards import random_boards
 from bidforge.bridge.calls import Call, parse_calls
@@ -30,11 +32,14 @@ class Choice:
     def entry(self) -> Entry | None:
         return None if self._row == NONE else self._position.database.entry(self._row)
 
-    @property
-    def shows(self) -> Picture:
+    @cached_property
+    def shows(self) -> Shows:
         """What the call shows, from the auction alone."""
         calls = self._position.calls
-        return Position(self._position.database, [*calls, self.call]).picture(len(calls) % 4)
+        return shows(self._position.database, [*calls, int(self.call)], len(calls))[0]
+
+    def __str__(self) -> str:
+        return f"{self.call}: {self.shows}"
 
 
 class Bidder:

@@ -62,7 +62,8 @@ def _figure(value: float) -> str:
 
 def _counted(template: str, low: float, high: float) -> str:
     """A count that cannot be negative: `15-17 HCP`, `5+ spades`, `at most 1 ace`, `no kings`."""
-    if high == 0 and template.startswith("{}"):
+    if high == 0 and template.startswith("{}") and not template.startswith("{} on "):
+        template = template.replace("tens and nines", "tens or nines")
         return template.format("none" if template.startswith("{} of") else "no")
     if high == 1 and low in (1, -math.inf):
         template = _FIRST_PLURAL.sub(r"{}\1", template.replace("tens and nines", "ten or nine"), count=1)
@@ -84,7 +85,7 @@ def _signed(more: str, fewer: str, low: float, high: float) -> str:
         return _counted(more, low, high) if low > 0 else _counted(fewer, -math.inf, -low)
     if low >= 0 or high <= 0:
         return _counted(more, low, high) if low >= 0 else _counted(fewer, -high, -low)
-    return f"between {_figure(-low)} fewer and " + _counted(more, high, high)
+    return f"between {_figure(-low)} fewer and " + more.format(_figure(high))
 
 
 def _result(contract: str, low: float, high: float) -> str:
@@ -157,11 +158,11 @@ def _phrase(known: Feature, template: str, low: float, high: float) -> str:
     if known.name == "shape":
         return _shape(low, high)
     if known.name == "seat":
-        return f"my seat {_among(('', *_SEATS), low, high)}"
+        return f"{_among(('', *_SEATS), low, high)} seat"
     if "level {}" in template:
         return "no bid yet" if high == 0 else template.replace("level {}", _levels(low, high))
     if "within {}" in template and low != high:
-        vague = template.replace("known", "known only").format(f"{_figure(low)} or more")
+        vague = template.format(f"{_figure(low)} at best")
         return (
             template.format(_figure(high))
             if low == -math.inf
@@ -288,14 +289,15 @@ def describe_meaning(entry: Entry) -> str:
 def instruction(entry: Entry) -> str:
     """An entry without its auction, for use under a heading: `With 15-17 HCP, bid 1NT.`"""
     role, _ = parse_entry_call(entry.call)
-    phrases, named = _phrases(entry.conditions, role)
+    seats = [f"in {describe_condition(seat)}" for seat in merged(c for c in entry.conditions if c.feature == "seat")]
+    phrases, named = _phrases((c for c in entry.conditions if c.feature != "seat"), role)
     action = describe_call(entry.call, again=role == named != FIXED)
     action = f"we may {action}" if entry.optional else action
     action += f" on {entry.share:.0%} of such hands" if entry.share < 1 else ""
     action += f" ({meaning})" if (meaning := describe_meaning(entry)) else ""
-    if entry.tier == LAST_RESORT:
-        return f"Failing all else, with {listed(phrases)}, {action}." if phrases else f"Failing all else, {action}."
-    return f"With {listed(phrases) or 'any hand not yet covered'}, {action}."
+    lead = ["failing all else"] * (entry.tier == LAST_RESORT) + seats + [f"with {listed(phrases)}"] * bool(phrases)
+    text = f"{', '.join(lead) or 'with any hand not yet covered'}, {action}."
+    return text[0].upper() + text[1:]
 
 
 def sentence(entry: Entry) -> str:

@@ -1,0 +1,35 @@
+"""`bidforge lint`: the faults of a system, each with its file and line."""
+
+import argparse
+
+from bidforge.bidding.database import Database
+from bidforge.bidding.entry import to_frame
+from bidforge.cli.options import add_json, add_workspace, print_json
+from bidforge.quality.lint import lint
+from bidforge.store.workspace import Workspace
+from bidforge.systems.loading import load_system
+
+FAULTY = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--system", metavar="NAME_OR_FILE", help="default: the workspace's, with its switches")
+    add_workspace(parser)
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    workspace = Workspace(args.workspace)
+    if args.system or not workspace.exists:
+        system = load_system(args.system or "sayc")
+    else:
+        manifest = workspace.manifest()
+        system = load_system(manifest.system, manifest.switches)
+    problems = lint(Database(to_frame(system.entries)))
+    if args.json:
+        faults = [problem.to_json() for problem in problems]
+        print_json({"system": system.name, "entries": len(system.entries), "faults": faults})
+    else:
+        count = f"{len(problems) or 'no'} fault{'s' * (len(problems) != 1)}"
+        print(*problems, f"{system.name}: {len(system.entries):,} entries, {count}", sep="\n")
+    return FAULTY if problems else 0
