@@ -2,15 +2,15 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from prefect.futures import PrefectFuture
 from prefect.settings import get_current_settings, temporary_settings
 
 from bidforge.errors import BidforgeError
 from bidforge.flows.server import PATIENCE_SECONDS, check_server
 from bidforge.flows.tasks import PrefectRunner
-from bidforge.generate.runner import Result
 
 try:
     import distributed
@@ -53,10 +53,14 @@ class DaskRunner(PrefectRunner):
         self.workers = len(threads)
         api = get_current_settings().api
         access = {"api.url": api.url, "api.key": api.key, "api.auth_string": api.auth_string}
-        faults = self._client.run(_prepare_worker, access, warm_up, on_error="return")
-        for fault in faults.values():
-            if fault and not isinstance(fault, OSError):  # a worker may be lost now as at any other time
-                raise BidforgeError(f"the Dask cluster at {self._address} is not ready: {fault}")
+        first, *others = threads
+        for group in [first], others:  # workers on one machine share what the first has compiled
+            submit = partial(
+                self._client.submit, _prepare_worker, access, warm_up, allow_other_workers=True, pure=False
+            )
+            for future in [submit(workers=[worker]) for worker in group]:
+                if fault := self._finished(future).exception():
+                    raise BidforgeError(f"the Dask cluster at {self._address} is not ready: {fault}")
 
     def _await_worker(self, seconds: int) -> None:
         try:
@@ -64,18 +68,25 @@ class DaskRunner(PrefectRunner):
         except TimeoutError:
             raise BidforgeError(f"the Dask scheduler at {self._address} has no workers") from None
 
-    def result(self, future: PrefectFuture[Result]) -> Result:
-        while True:
-            try:
-                return future.result(timeout=PATIENCE_SECONDS)
-            except TimeoutError:
-                if future.wrapped_future.done():  # type: ignore[attr-defined]
-                    return future.result()
+    def _finished(self, future: distributed.Future) -> distributed.Future:
+        """Wait for a job. Dask alone would wait for ever on a cluster that has lost every worker."""
+        try:
+            while not future.done():
+                with suppress(TimeoutError):
+                    future.exception(timeout=PATIENCE_SECONDS)
+                    break
                 self._await_worker(WORKERLESS_SECONDS)
-            except distributed.KilledWorker:
-                raise BidforgeError("one job ended several Dask workers; are they out of memory?") from None
-            except distributed.CancelledError:
-                raise BidforgeError(f"lost the Dask scheduler at {self._address}") from None
+        except (distributed.CancelledError, OSError):
+            raise BidforgeError(f"lost the Dask scheduler at {self._address}") from None
+        return future
+
+    def result(self, future: Any) -> Any:
+        if self._finished(future.wrapped_future).status != "finished":  # a job's own error comes as a finished state
+            try:
+                future.wrapped_future.result()
+            except Exception as error:
+                raise BidforgeError(f"the Dask cluster at {self._address} could not do a job: {error}") from None
+        return future.result()
 
     def stop(self) -> None:
         self._client.close()

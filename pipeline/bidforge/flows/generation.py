@@ -7,12 +7,14 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bidforge.flows.server import prefect_server, server_error
 from bidforge.flows.workers import Workers
 from bidforge.generate.profile import Profile
+from bidforge.generate.runner import Result
 
 if TYPE_CHECKING:
     from bidforge.flows.tasks import PrefectRunner
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 Progress = Callable[[str], None]
 COMPILING_SECONDS = 8  # a warm-up still going after this long is compiling
+# Dask pickles the flow's function with every task, so that function cannot hold the runner itself.
+_body: ContextVar[Callable[[], None]] = ContextVar("body")
 
 
 def to_stderr(line: str) -> None:
@@ -28,8 +32,14 @@ def to_stderr(line: str) -> None:
 
 def run_generation(workspace: Path, profile: Profile, started: float, progress: Progress = to_stderr) -> "Summary":
     """Generate into a workspace. The profile's minutes count from `started`, a reading of `time.monotonic`."""
-    with started_runner(profile, warm_up, progress) as runner:
-        return _run_flow(workspace.resolve(), profile, runner, started, progress)
+    with starting_runner(profile, warm_up, progress) as runner_ready:
+        check_inputs(workspace, profile)
+        from bidforge.generate.run import generate
+        from bidforge.store.workspace import Workspace
+
+        runner, store = runner_ready(), Workspace(workspace)
+        parameters = {"workspace": str(store.path), **profile.model_dump()}
+        return run_flow(lambda report: generate(store, profile, runner, report, started), runner, parameters, progress)
 
 
 def warm_up() -> None:
@@ -38,69 +48,83 @@ def warm_up() -> None:
     run.warm_up()
 
 
+def check_inputs(workspace: Path, profile: Profile) -> None:
+    """Report a wrong folder or a fault in the system now, rather than after the kernels have compiled."""
+    from bidforge.store.workspace import Workspace
+    from bidforge.systems.loading import load_system
+
+    Workspace(workspace)
+    if profile.system:
+        load_system(profile.system)
+
+
 @contextmanager
-def started_runner(profile: Profile, warm_up: Callable[[], object], progress: Progress) -> Iterator["PrefectRunner"]:
-    """The runner that a profile asks for, with warm workers and a Prefect server that answers."""
+def starting_runner(
+    profile: Profile, warm_up: Callable[[], object], progress: Progress
+) -> Iterator[Callable[[], "PrefectRunner"]]:
+    """Start what a profile's tasks need. Gives a function that returns the runner once workers and server are ready."""
     with ExitStack() as stack:
         pool = None if profile.dask_address else stack.enter_context(Workers(profile.workers or cores(), warm_up))
         server_ready = stack.enter_context(prefect_server())
-        check_inputs(profile)
-        if pool:
+
+        def ready() -> "PrefectRunner":
+            if pool is None:
+                from bidforge.flows.cluster import DaskRunner
+
+                runner = DaskRunner(str(profile.dask_address))
+                stack.callback(runner.stop)
+                server_ready()
+                runner.prepare(warm_up)
+                return runner
             from bidforge.flows.tasks import LocalRunner
 
             server_ready()
             if not pool.warm.wait(COMPILING_SECONDS):
                 progress("Compiling, which only the first run needs")
                 pool.warm.wait()
-            yield LocalRunner(pool)
-        else:
-            from bidforge.flows.cluster import DaskRunner
+            return LocalRunner(pool)
 
-            runner = DaskRunner(str(profile.dask_address))
-            stack.callback(runner.stop)
-            server_ready()
-            runner.prepare(warm_up)
-            yield runner
+        yield ready
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def check_inputs(profile: Profile) -> None:
-    """Report a fault in the system now, rather than after the kernels have compiled."""
-    if profile.system:
-        from bidforge.systems.loading import load_system
-
-        load_system(profile.system)
-
-
-def _run_flow(
-    workspace: Path, profile: Profile, runner: "PrefectRunner", started: float, progress: Progress
-) -> "Summary":
+def run_flow(
+    work: Callable[[Progress], Result], runner: "PrefectRunner", parameters: dict[str, Any], progress: Progress
+) -> Result:
+    """Do some work as a flow run, whose parameters and progress show on the server."""
     from httpx import HTTPError
     from prefect import flow, get_run_logger
 
-    from bidforge.generate.run import generate
-    from bidforge.store.workspace import Workspace
-
-    finished: list[Summary] = []
+    finished = []  # not returned through Prefect, so that it survives the loss of the server
 
     def report(line: str) -> None:
         progress(line)
         get_run_logger().info(line)
 
-    @flow(name="bidforge-generate", task_runner=runner.task_runner, persist_result=False, retries=0)
-    def generation(workspace: Path, profile: Profile) -> None:
+    def body() -> None:
         try:
-            finished.append(generate(Workspace(workspace), profile, runner, report, started))
+            finished.append(work(report))
         finally:
             runner.stop()
 
+    generation = flow(
+        _generation, name="bidforge-generate", task_runner=runner.task_runner, persist_result=False, retries=0
+    )
+    token = _body.set(body)
     try:
-        generation(workspace, profile)
+        generation(parameters)
     except HTTPError as error:
         if not finished:
             raise server_error(error) from None
         progress("The Prefect server has stopped answering. The run is complete and stored.")
+    finally:
+        _body.reset(token)
     return finished[0]
+
+
+def _generation(settings: dict[str, Any]) -> None:
+    """Find gaps, propose entries, validate them and merge the good ones."""
+    _body.get()()

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from bidforge.errors import BidforgeError, did_you_mean
-from bidforge.files import DATA, read_text
+from bidforge.files import read_text
 from bidforge.generate.profile import Profile, Work
 
 
@@ -41,13 +41,12 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _located(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     """The settings with the files that they name looked up in a folder."""
-    shipped = {path.stem for path in (DATA / "systems").glob("*")}
     for key in ("system", "boards_file"):
         value = settings.get(key)
-        if not isinstance(value, str) or (key == "system" and value.lower() in shipped):
+        if not isinstance(value, str):
             continue
         path = folder / Path(value.replace("\\", "/")).expanduser()
-        if key == "boards_file" or path.suffix or path.is_file():  # else a mistyped name, which the loader reports
+        if key == "boards_file" or path.suffix or path.is_file():  # else it names a shipped system
             settings[key] = str(path.resolve())
     return settings
 

@@ -37,7 +37,7 @@ def checked_schedule(cron: str, timezone: str | None) -> CronSchedule:
 
 def serve_nights(workspace: Path, profile: Profile, schedule: CronSchedule, port: int, announce: Announce) -> None:
     """Run the nightly flow on a schedule until stopped."""
-    check_inputs(profile)
+    check_inputs(workspace, profile)
     nights = Workspace(workspace.resolve()).folder(NIGHTS)
     name = "workspace-" + hashlib.sha256(bytes(nights.parent)).hexdigest()[:8]
     try:
@@ -70,7 +70,7 @@ def serve_nights(workspace: Path, profile: Profile, schedule: CronSchedule, port
 def run_night(workspace: Path, profile: Profile) -> Night:
     """One night's work, now."""
     with prefect_server() as server_ready:
-        check_inputs(profile)
+        check_inputs(workspace, profile)
         server_ready()
         try:
             return flow(one_night, name=FLOW_NAME, persist_result=False, retries=0)(workspace.resolve(), profile)

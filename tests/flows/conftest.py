@@ -1,0 +1,122 @@
+"""Real processes for the tests of flows: the command line, a Prefect server, and a way to see what they leave."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from bidforge.store.workspace import Workspace
+
+PATIENCE = 600  # seconds; the first run compiles
+COMMAND = "import sys; from bidforge.cli import main; sys.exit(main())"
+SERVER = """
+import sys
+from bidforge.flows.server import prefect_server
+with prefect_server() as ready:
+    print(ready(), flush=True)
+    sys.stdin.read()
+"""
+
+
+class Launcher:
+    """Starts Python programs as a user without Prefect would, and finds every process that descends from them."""
+
+    def __init__(self, folder):
+        self.folder, self._mark = folder, uuid.uuid4().hex
+        self._environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+        self._environment.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))  # keeps the compiled kernels
+        self._environment |= {
+            "HOME": str(folder),
+            "XDG_STATE_HOME": str(folder / "state"),
+            "PYTHONPATH": str(Path(__file__).parent),
+            "LAUNCHED_BY": self._mark,
+        }
+
+    def python(self, *words, server=None):
+        environment = self._environment | ({"PREFECT_API_URL": server} if server else {})
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        command = [sys.executable, *map(str, words)]
+        return subprocess.Popen(command, env=environment, cwd=self.folder, text=True, process_group=0, **pipes)
+
+    def bidforge(self, *words, server=None):
+        return self.python("-c", COMMAND, *words, server=server)
+
+    def generate(self, *words, settings="", server=None):
+        """Start the small fixed run that the tests compare."""
+        (self.folder / "run.toml").write_text(
+            f"seed = 7\nfrom_scratch = true\n{settings}\n[work]\nrounds = 2\nboards = 6000"
+        )
+        return self.bidforge("generate", "--config", "run.toml", "--workspace", "ws", "--json", *words, server=server)
+
+    def finish(self, process):
+        """The exit status, standard output and standard error."""
+        output = process.communicate(timeout=PATIENCE)
+        return process.returncode, *output
+
+    def processes(self):
+        found = psutil.process_iter(["environ"])
+        return [process for process in found if (process.info["environ"] or {}).get("LAUNCHED_BY") == self._mark]
+
+    def until(self, condition, seconds=PATIENCE):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "waited in vain"
+            time.sleep(0.2)
+        return result
+
+    def assert_nothing_left(self):
+        self.until(lambda: not self.processes(), seconds=30)
+
+
+@contextmanager
+def _launcher(folder):
+    launcher = Launcher(folder)
+    try:
+        yield launcher
+    finally:
+        for process in launcher.processes():
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+@pytest.fixture
+def launch(tmp_path):
+    with _launcher(tmp_path) as launcher:
+        yield launcher
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The address of a running server, standing for the user's own."""
+    with _launcher(tmp_path_factory.mktemp("server")) as launcher:
+        process = launcher.python("-c", SERVER)
+        yield process.stdout.readline().strip()
+        launcher.finish(process)
+
+
+class FinishedRun:
+    def __init__(self, launcher):
+        status, output, self.progress = launcher.finish(launcher.generate("--workers", 2))
+        assert status == 0, self.progress
+        self.home, self.summary, self.left = launcher.folder, json.loads(output), launcher.processes()
+        self.workspace = Workspace(launcher.folder / "ws")
+
+    def assert_same_database(self, folder):
+        ours, theirs = self.workspace.database(), Workspace(folder).database()
+        unnamed = [column for column in ours.entries.columns if column != "origin"]  # it names the run
+        assert ours.entries[unnamed].equals(theirs.entries[unnamed])
+        assert self.workspace.manifest().model == Workspace(folder).manifest().model
+
+
+@pytest.fixture(scope="session")
+def local_run(tmp_path_factory):
+    """The small fixed run, on two workers and a private server."""
+    with _launcher(tmp_path_factory.mktemp("local")) as launcher:
+        return FinishedRun(launcher)

@@ -1,0 +1,52 @@
+import os
+import signal
+import socket
+
+import pytest
+
+
+def toy(launch, job, server=None):
+    return launch.python("-c", f"import toy_flow; toy_flow.main({job!r})", server=server)
+
+
+def test_a_dead_workers_job_is_done_again(launch, server):
+    assert launch.finish(toy(launch, "square_after_dying", server)) == (0, "[0, 1, 4, 9, 16, 25]\n", "")
+    assert (launch.folder / "died").exists()
+
+
+def test_a_jobs_error_is_one_line_and_is_not_retried(launch, server):
+    assert launch.finish(toy(launch, "refuse", server)) == (1, "", "job 0 is no good\n")
+    assert (launch.folder / "tries").read_text().count("0") == 1
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "SIGTERM"])
+def test_a_signal_stops_jobs_in_progress(launch, server, stop):
+    process = toy(launch, "dawdle", server)
+    launch.until((launch.folder / "busy").exists)
+    os.killpg(process.pid, stop)
+    status, _, errors = launch.finish(process)
+    assert status != 0
+    assert errors in ("stopped\n", "bidforge: stopped\n")
+    launch.assert_nothing_left()
+
+
+def test_nothing_outlives_sigkill(launch):
+    process = toy(launch, "dawdle")
+    launch.until((launch.folder / "busy").exists)
+    listening = [link for child in launch.processes() for link in child.net_connections() if link.status == "LISTEN"]
+    assert [link.laddr.ip for link in listening] == ["127.0.0.1"]
+    assert len(launch.processes()) == 4  # the flow, the server and two workers
+    process.kill()
+    launch.finish(process)
+    launch.assert_nothing_left()
+
+
+@pytest.mark.parametrize("command", ["generate", "schedule"])
+def test_an_unreachable_server_gets_one_line(launch, command):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}/api"
+        status, output, errors = launch.finish(launch.bidforge(command, "--workspace", "ws", server=url))
+    assert (status, output, errors.count("\n")) == (2, "", 1)
+    assert f"cannot use the Prefect server at {url}" in errors
+    launch.assert_nothing_left()
