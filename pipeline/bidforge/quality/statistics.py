@@ -1,7 +1,8 @@
 """Means with honest margins. Boards made from one deal are not independent, so the deal is the unit."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
 
 import numpy as np
 
@@ -49,3 +50,14 @@ def by_deal(values: np.ndarray, deal: np.ndarray) -> Estimate:
         return Estimate(mean, math.inf, len(values))
     error = math.sqrt(np.square(residuals).sum() * deals / (deals - 1)) / len(values)
     return Estimate(mean, _student_95(deals - 1) * error, len(values))
+
+
+def as_json(value: Any) -> Any:
+    """Dataclasses as plain values. JSON has no infinity, so a margin that cannot be known becomes null."""
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_json(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

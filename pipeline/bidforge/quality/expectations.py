@@ -1,0 +1,98 @@
+"""A user's own test cases: a CSV file of hand, auction and expected call."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from bidforge.bridge.auction import is_over, parse_auction, replay
+from bidforge.bridge.calls import parse_calls
+from bidforge.bridge.cards import parse_hand, parse_vulnerability
+from bidforge.errors import AuctionError, BidforgeError
+from bidforge.files import read_text
+
+MAX_MEGABYTES = 20
+_SEPARATORS = ",;\t|"
+_COLUMNS = {  # in the order of a file without headings
+    "hand": ("hand", "hands", "cards"),
+    "auction": ("auction", "auctions", "bidding", "priorbids", "auctionsofar"),
+    "call": ("expected", "expectedcall", "expectedbid", "expect", "call", "bid"),
+    "vul": ("vul", "vuln", "vulnerability", "vulnerable"),
+    "note": ("note", "notes", "comment", "comments", "name", "description"),
+}
+_NEEDED = ("hand", "auction", "call")
+_LIKE_A_HAND = re.compile(r"(?:[AKQJTX\d]*[.\-\s♣♦♥♠]+){3}", re.IGNORECASE)
+Rows = list[tuple[int, list[str]]]  # line number and cells
+
+
+@dataclass(frozen=True)
+class Expectation:
+    line: int
+    hand: int
+    calls: list[int]
+    vul: int
+    accepted: list[int]  # any of these calls passes
+    note: str
+
+
+def _rows(text: str, separator: str) -> Rows:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("# ")]
+
+
+def _headings(cells: list[str]) -> dict[str, int]:
+    """The place of each column that a row names."""
+    words = [re.sub(r"\(.*\)|[\W_]", "", cell.lower()) for cell in cells]
+    return {column: words.index(word) for column, known in _COLUMNS.items() for word in known[::-1] if word in words}
+
+
+def _table(text: str) -> tuple[dict[str, int], Rows]:
+    """The columns and the rows below them, under the separator that shows a heading row or else starts with a hand."""
+    readings = [_rows(text, separator) for separator in _SEPARATORS if separator in text]
+    for rows in readings:
+        for place, (line, cells) in enumerate(rows[:50]):
+            columns = _headings(cells)
+            if "hand" in columns and len(columns) > 1:
+                if missing := [name for name in _NEEDED if name not in columns]:
+                    raise BidforgeError(f"line {line}: no column is headed {_COLUMNS[missing[0]][0]!r}")
+                return columns, [row for row in rows[place + 1 :] if row[1] != cells]
+    for rows in readings:
+        if any(len(cells) >= len(_NEEDED) and _LIKE_A_HAND.match(cells[0]) for _, cells in rows[:50]):
+            return {name: place for place, name in enumerate(_COLUMNS)}, rows
+    raise BidforgeError("expected the columns hand, auction and expected, and then a row for each case")
+
+
+def _expectation(line: int, cell: dict[str, str]) -> Expectation:
+    hand, calls = parse_hand(cell["hand"]), parse_auction(cell["auction"])
+    if is_over(replay(calls)):
+        raise AuctionError("the auction is already over, so there is no call to expect")
+    accepted = parse_calls(re.sub(r"/|\bor\b", " ", cell["call"], flags=re.IGNORECASE))
+    if not accepted:
+        raise BidforgeError("the expected call is missing")
+    for call in accepted:
+        replay([*calls, call])
+    return Expectation(line, hand, calls, parse_vulnerability(cell["vul"] or "none"), accepted, cell["note"])
+
+
+def read_expectations(path: Path) -> list[Expectation]:
+    """Read every case. Titles and section headings are passed over; any other bad row is an error."""
+    text = read_text(path, MAX_MEGABYTES)
+    try:
+        columns, rows = _table(text)
+    except (BidforgeError, csv.Error) as error:
+        raise BidforgeError(f"{path}: {error}") from None
+    cases = []
+    for line, cells in rows:
+        filled = [cell for cell in cells if cell]
+        if len(filled) == 1 and not _LIKE_A_HAND.match(filled[0]):
+            continue
+        named = {name: cells[place] for name, place in columns.items() if place < len(cells)}
+        try:
+            cases.append(_expectation(line, dict.fromkeys(_COLUMNS, "") | named))
+        except BidforgeError as error:
+            raise BidforgeError(f"{path}: line {line}: {error}") from None
+    if not cases:
+        raise BidforgeError(f"{path} has no cases")
+    return cases
