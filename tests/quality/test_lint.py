@@ -56,6 +56,19 @@ def test_a_last_resort_does_not_fill_a_hole_in_a_conventions_replies(database_of
     assert "fits none of the replies to the forcing 2C" in problem.message
 
 
+def test_a_sound_entry_needs_no_test_hand(database_of):
+    assert found(database_of(NOTRUMP, ("1NT P", "3NT", {"hcp": (10, 15)}))) == []
+    assert found(database_of(NOTRUMP, ("1NT P", "3S", {"hcp": (10, 15)}, {"forcing": "game"}))) == [
+        ("book.bids:2", "unanswered")
+    ]
+
+
+def test_a_hand_that_cannot_face_partners_need_not_answer(database_of):
+    strong = ("", "2C", {"hcp": (24, 37)}, {"forcing": "round"})
+    assert found(database_of(strong, ("2C P", "2D", {"hcp": (0, 16)}))) == []
+    assert found(database_of(strong, ("2C P", "2D", {"hcp": (0, 14)}))) == [("book.bids:1", "unanswered")]
+
+
 def test_only_hands_that_bid_that_way_have_to_answer(database_of):
     denial = ("1NT P 2C P", "2D", {"hcp": (15, 17)}, ASKED | STRONG)
     assert found(database_of(NOTRUMP, STAYMAN, HEARTS, denial)) == []
@@ -65,4 +78,6 @@ def test_only_hands_that_bid_that_way_have_to_answer(database_of):
 def test_the_shipped_systems_lint_clean(name):
     from bidforge.systems.loading import load_system
 
-    assert list(map(str, lint(Database(to_frame(load_system(name).entries))))) == []
+    entries = load_system(name).entries
+    assert [entry.source for entry in entries if not entry.test_hand] == []
+    assert list(map(str, lint(Database(to_frame(entries))))) == []

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,9 @@ from bidforge.bidding.wording import (
 )
 from bidforge.bridge.auction import replay
 from bidforge.bridge.calls import CALL_NAMES, Call
+from bidforge.bridge.cards import NOTRUMP, STRAIN_NAMES
 
+_SUITS = STRAIN_NAMES[:NOTRUMP]
 _MOST_MAKERS = 32
 _MOST_ALTERNATIVES = 3
 
@@ -69,16 +71,15 @@ class Shows(Picture):
 
     def to_json(self) -> dict[str, Any]:
         """Open ends of ranges are null, and lengths go by the suit's name."""
-        suits = ("clubs", "diamonds", "hearts", "spades")
         return {
             "call": str(self.call),
             "text": str(self),
             **{name: getattr(self, name) for name in ("explanation", "convention", "artificial", "alert", "forcing")},
             "in_system": self.in_system,
             "ranges": {name: [end if math.isfinite(end) else None for end in ends] for name, *ends in self.ranges},
-            "average": {"hcp": round(self.hcp, 2)} | dict(zip(suits, np.round(self.lengths, 2).tolist(), strict=True)),
+            "average": {"hcp": round(self.hcp, 2)} | dict(zip(_SUITS, np.round(self.lengths, 2).tolist(), strict=True)),
             "spread": {"hcp": round(self.hcp_spread, 2)}
-            | dict(zip(suits, np.round(self.length_spreads, 2).tolist(), strict=True)),
+            | dict(zip(_SUITS, np.round(self.length_spreads, 2).tolist(), strict=True)),
         }
 
 
@@ -153,6 +154,16 @@ def _explanation(definition: Entry | None, makers: Sequence[Entry | None]) -> st
     return ""
 
 
+def _within(picture: Picture, promised: Iterable[Condition]) -> Picture:
+    """A rare auction's picture is only an estimate. Keep it inside the ranges that are certain."""
+    ranges = {name: (low, high) for name, low, high in promised}
+    means, spreads = [picture.hcp, *picture.lengths], [picture.hcp_spread, *picture.length_spreads]
+    for place, name in enumerate(("hcp", *(f"{suit}.length" for suit in _SUITS))):
+        low, high = ranges.get(name, (-math.inf, math.inf))
+        means[place], spreads[place] = min(max(means[place], low), high), min(spreads[place], (high - low) / 2)
+    return Picture(means[0], spreads[0], tuple(means[1:]), tuple(spreads[1:]))
+
+
 def shows(database: Database, calls: Sequence[int], first: int = 0) -> list[Shows]:
     """What each call of a legal auction shows, from the one at place `first`."""
     replay(calls)
@@ -165,11 +176,12 @@ def shows(database: Database, calls: Sequence[int], first: int = 0) -> list[Show
         rows = makers[:count].tolist() + [NONE] * (count > _MOST_MAKERS)
         defined = int(hear_call(index, table, mind, call))
         definition = None if defined == NONE else database.entry(defined)
+        promised = stated_conditions(ranges)
         found.append(
             Shows(
-                **asdict(position.picture(place % 4)),
+                **vars(_within(position.picture(place % 4), promised)),
                 call=Call(call),
-                ranges=_telling(stated_conditions(ranges)),
+                ranges=_telling(promised),
                 explanation=_explanation(definition, [None if row == NONE else database.entry(row) for row in rows]),
                 convention=definition.convention if definition else "",
                 artificial=bool(definition and definition.artificial),

@@ -65,6 +65,8 @@ def _narrow(index: Index, table: Record, mind: Record, rule: Record, call: int, 
             slot = condition["slot"] + (mind["roles"][role] if _PUBLIC_ROLE[role] else call % 5)
             if _PUBLIC_SLOT[slot] and not condition["low"] <= mind["values"][table["turn"], slot] <= condition["high"]:
                 return False
+            if slot == f.FORCED and condition["low"] > 0 and table["duty"] == FREE:
+                return False
             if not _limit(ranges, slot, float(condition["low"]), float(condition["high"])):
                 return False
     return True

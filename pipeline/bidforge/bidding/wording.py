@@ -159,6 +159,15 @@ def _phrase(known: Feature, template: str, low: float, high: float) -> str:
         return _shape(low, high)
     if known.name == "seat":
         return f"{_among(('', *_SEATS), low, high)} seat"
+    if measure == "level" and role:
+        suit = template.partition(" biddable")[0]
+        if high == math.inf:
+            return f"no room to bid {suit} below {_levels(low, low)}"
+        return (
+            f"room to bid {suit} at {_levels(low, high)}"
+            if low <= 1
+            else template.replace("level {}", _levels(low, high))
+        )
     if "level {}" in template:
         return "no bid yet" if high == 0 else template.replace("level {}", _levels(low, high))
     if "within {}" in template and low != high:

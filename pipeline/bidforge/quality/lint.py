@@ -7,14 +7,26 @@ so a sound entry is never accused.
 import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import FIXED, FORCING, LAST_RESORT, ONE_ROUND, Condition, Entry, parse_entry_call
+from bidforge.bidding.entry import (
+    FIXED,
+    FORCING,
+    LAST_RESORT,
+    ONE_ROUND,
+    Condition,
+    Entry,
+    from_frame,
+    parse_entry_call,
+    to_frame,
+)
 from bidforge.bidding.features import feature
 from bidforge.bidding.index import NONE
-from bidforge.bidding.patterns import OPENING, parse_pattern
+from bidforge.bidding.patterns import ANYWHERE, OPENING, parse_pattern
 from bidforge.bidding.position import Position
 from bidforge.bidding.wording import describe_conditions, merged
 from bidforge.bridge.auction import add_call, is_legal, is_over, replay
@@ -22,12 +34,16 @@ from bidforge.bridge.calls import CALL_NAMES, DOUBLE, FIRST_BID, PASS, format_ca
 from bidforge.bridge.cards import NOTRUMP, STRAIN_NAMES, format_hand, parse_vulnerability
 from bidforge.errors import BidforgeError
 from bidforge.quality import trust
-from bidforge.quality.probing import Calls, Pool, Spot, ask, conventional_calls, varied_hands
+from bidforge.quality.examples import find_hands
+from bidforge.quality.probing import Calls, Pool, Spot, ask, conventional_calls, could_face, varied_hands
 from bidforge.quality.trust import Problem
+from bidforge.systems.loading import System
 
-ILLEGAL, IMPOSSIBLE, SHADOWED, UNANSWERED = "illegal", "impossible", "shadowed", "unanswered"
+ILLEGAL, IMPOSSIBLE, SHADOWED, UNREACHED, UNANSWERED = "illegal", "impossible", "shadowed", "unreached", "unanswered"
 POOL_SIZE = 8_000  # hands that try to answer each forcing call
-SEARCH_SIZE = 100_000  # hands that try to reach an entry under suspicion
+_MOST_SUSPECTS = 100
+SEARCH_SIZE = 100_000  # hands that try to reach an entry under suspicion,
+SEARCH_BUDGET = 2_000_000  # unless that would come to more tries than this in all
 
 
 def _legal_auctions(entry: Entry) -> list[Calls]:
@@ -107,7 +123,7 @@ def _unreached(pool: Pool, hands: np.ndarray, row: int) -> tuple[str, str] | Non
 
 def _dead_entries(pool: Pool) -> Iterator[Problem]:
     missing = trust.test_hand_faults(pool.database)
-    hands = varied_hands(SEARCH_SIZE if missing else 0, pool.rng)
+    hands = varied_hands(min(SEARCH_SIZE, SEARCH_BUDGET // len(missing)) if missing else 0, pool.rng)
     for problem in missing:
         entry = problem.entry
         if entry.scope == "pattern" and (cause := _illegality(entry)):
@@ -119,13 +135,21 @@ def _dead_entries(pool: Pool) -> Iterator[Problem]:
                 found = _unreached(pool, hands, pool.database.entries["id"].index_of(entry.id) or 0)
             except BidforgeError:  # its test auction is illegal, which the problem already says
                 found = None
-            yield Problem(found[0], entry, found[1]) if found else problem
+            if found:
+                yield Problem(found[0], entry, found[1])
+            elif entry.test_hand:
+                yield problem
+            else:
+                yield Problem(
+                    UNREACHED, entry, "no hand was found that reaches it: if one does, give it as a test hand"
+                )
 
 
 def _unanswered(pool: Pool) -> Iterator[Problem]:
     """Forcing calls that some hand passes; and questions whose listed replies leave some hand out."""
     database = pool.database
-    last_resorts = np.append(database.entries["tier"].to_numpy() == LAST_RESORT, True)
+    general = (pl.col("tier") == LAST_RESORT) & (pl.col("where") == ANYWHERE)
+    last_resorts = np.append(database.entries.select(general).to_series().to_numpy(), True)
     for (spot, call), entry in conventional_calls(database).items():
         asked = spot.then(call, PASS)
         if FORCING.index(entry.forcing) < ONE_ROUND or call == PASS:
@@ -134,8 +158,9 @@ def _unanswered(pool: Pool) -> Iterator[Problem]:
         stuck, cause = calls == PASS, "passes"
         if not stuck.any() and entry.artificial and not last_resorts[rows].all():
             stuck, cause = last_resorts[rows], "fits none of the replies to"
-        if stuck.any():
-            hand, auction = format_hand(hands[stuck.argmax()]), format_calls(asked.calls)
+        hands = hands[stuck][:_MOST_SUSPECTS]
+        if len(hands) and len(hands := hands[could_face(hands, pool.making(spot, call))]):
+            hand, auction = format_hand(hands[0]), format_calls(asked.calls)
             yield Problem(UNANSWERED, entry, f"{hand} {cause} the forcing {CALL_NAMES[call]} in {auction!r}")
 
 
@@ -144,9 +169,19 @@ def _place(problem: Problem) -> tuple[str, float]:
     return place["file"] or "", place["line"] or math.inf
 
 
+def _with_test_hands(book: Database) -> Database:
+    """Search for a test hand for each entry that was written without one."""
+    if (book.entries["test_hand"] != "").all():
+        return book
+    entries = from_frame(book.entries)
+    examples, _ = find_hands(System("", entries, {}), (), {entry.id for entry in entries if entry.test_hand})
+    found = {row.id: {"test_hand": row.hand, "test_auction": row.auction, "test_vul": row.vul} for row in examples}
+    return replace(book, entries=to_frame(replace(entry, **found.get(entry.id, {})) for entry in entries))
+
+
 def lint(database: Database) -> list[Problem]:
     """The faults of a database's authored entries, by file and line. A line is reported once for each kind."""
-    pool = Pool(database.book(), POOL_SIZE, seed=0)
+    pool = Pool(_with_test_hands(database.book()), POOL_SIZE, seed=0)
     once: dict[tuple[str, str], Problem] = {}
     for problem in (*_dead_entries(pool), *_unanswered(pool)):
         once.setdefault((problem.entry.source or problem.entry.id, problem.kind), problem)

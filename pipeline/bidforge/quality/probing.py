@@ -87,6 +87,13 @@ def varied_hands(count: int, rng: np.random.Generator) -> np.ndarray:
     return _CARDS[np.argpartition(rng.gumbel(size=(count, 52)) + wild * lean, 39)[:, 39:]].sum(axis=1)
 
 
+def could_face(hands: np.ndarray, partners: np.ndarray) -> np.ndarray:
+    """For each hand, whether the pack has the points and suit lengths for it and one of the partners."""
+    counted = np.column_stack([np.eye(4, dtype=int).repeat(13, axis=0), _CARD_HCP])
+    mine, theirs = ((some[:, None] & _CARDS != 0) @ counted for some in (hands, partners[:_MOST_PAIRED]))
+    return np.asarray((mine[:, None] + theirs <= counted.sum(axis=0)).all(axis=2).any(axis=1))
+
+
 @dataclass(frozen=True)
 class Spot:
     """Where an entry is tested. The dealer is North."""

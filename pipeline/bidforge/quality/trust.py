@@ -262,7 +262,7 @@ def test_hand_faults(database: Database) -> list[Problem]:
     for row in tested.to_series().to_list():
         entry = database.entry(row)
         try:
-            cause = _how_it_misses(database, row) if entry.test_hand else "there is none"
+            cause = _how_it_misses(database, row) if entry.test_hand else "there is none (`bidforge hands` finds one)"
         except BidforgeError as error:
             cause = str(error)
         if cause:

@@ -1,0 +1,110 @@
+import re
+from math import inf
+
+import pytest
+
+from bidforge.bidding.entry import LAST_RESORT, Condition, from_frame
+from bidforge.bidding.features import feature, feature_names
+from bidforge.bidding.wording import describe_call, describe_condition, describe_value, sentence
+
+
+@pytest.mark.parametrize(
+    ("name", "low", "high", "words"),
+    [
+        ("hcp", 15, 17, "15-17 HCP"),
+        ("hcp", 0, 7, "at most 7 HCP"),
+        ("hcp", 11.5, 40, "12+ HCP"),
+        ("aces", 0, 0, "no aces"),
+        ("aces", 1, 1, "1 ace"),
+        ("aces", 4, inf, "4 aces"),
+        ("spades.length", 5, inf, "5+ spades"),
+        ("clubs.length", -inf, 1, "at most 1 club"),
+        ("hearts.length", 0, 0, "a void in hearts"),
+        ("their.stoppers", 1, 1, "1 stopper in their suit"),
+        ("longest.top3", 0, 0, "none of the top three honours in my longest suit"),
+        ("balanced", 0.5, inf, "a balanced hand"),
+        ("balanced", -inf, 0.5, "an unbalanced hand"),
+        ("agreed.exists", 0, 0, "no suit agreed"),
+        ("second.length", 0, 13, "a second suit"),
+        ("shape", 4441, 4441, "4-4-4-1 shape"),
+        ("level", 1, 2, "the bidding at the one or two level"),
+        ("spades.over_hearts", 0, inf, "spades at least as long as hearts"),
+        ("spades.over_hearts", -inf, -2, "spades 2+ cards shorter than hearts"),
+        ("contract_margin", -1.2, inf, "the last bid expected to go at most 1.2 down"),
+        ("contract_margin", -inf, -1.2, "the last bid expected to go 1.2+ down"),
+        ("contract_margin", 0, inf, "the last bid expected to make"),
+        ("extra_hcp", -inf, -2, "2+ fewer HCP than I have shown"),
+        ("fit.tricks", 9.600000381, inf, "9.6+ tricks expected in our best suit"),
+    ],
+)
+def test_conditions(name, low, high, words):
+    assert describe_condition(Condition(name, low, high)) == words
+
+
+def test_every_feature_can_be_worded_with_every_kind_of_range():
+    for known in map(feature, feature_names()):
+        some = max(known.low, -1), max(known.low + 1, 1), known.high
+        ranges = [(-inf, inf), (some[0], some[1]), *((a, b) for x in some for a, b in ((x, x), (x, inf), (-inf, x)))]
+        texts = [describe_condition(Condition(known.name, *ends)) for ends in ranges]
+        for text in [*texts, describe_value(known.name, some[1])]:
+            assert text
+            assert not re.search(r"[{}|]|\binf\b|(^| )-\d|  ", text), (known.name, text)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        ("XX", "redouble"),
+        ("2C", "bid 2C"),
+        ("game notrump", "bid 3NT"),
+        ("cheapest their", "cue-bid their suit"),
+        ("jump partner", "jump in partner's suit"),
+        ("3 longest", "bid my longest suit at the three level"),
+    ],
+)
+def test_calls(call, words):
+    assert describe_call(call) == words
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (
+            ("", "1NT", {"hcp": (15, 17), "balanced": (1, 1)}),
+            "When nobody has bid: with 15-17 HCP and a balanced hand, bid 1NT.",
+        ),
+        (
+            ("1H|1S P", "2C", {"seat": (1, 2)}, {"artificial": True, "forcing": "round", "agrees": "partner"}),
+            "After 1H or 1S - (P): in first or second seat, bid 2C (artificial, agrees partner's suit, forcing).",
+        ),
+        (
+            ("@stayman X", "P", {}, {"share": 0.5}),
+            "After partner's “stayman” call, then (X): with any hand not yet covered, pass on 50% of such hands.",
+        ),
+        (
+            ("* 4NT 5C..5S", "X", {}, {"tier": LAST_RESORT}),
+            "After any auction that ends 4NT - (5C to 5S): failing all else, double.",
+        ),
+        (
+            ("P 1C P", "1S", {"spades.length": (4, 13)}, {"scope": "auction"}),
+            "After exactly (P) - 1C - (P): with 4+ spades, bid 1S.",
+        ),
+    ],
+)
+def test_sentences(database_of, line, words):
+    assert sentence(database_of(line).entry(0)) == words
+
+
+def test_a_suit_is_named_once(database_of):
+    ranges = {"major.fit": (8, inf), "hcp": (6, inf), "major.tricks": (9.6, inf)}
+    entry = database_of(
+        ("rho-bid/level-2/suit/partner-acted/free", "game major", ranges, {"scope": "situation"})
+    ).entry(0)
+    assert sentence(entry).endswith(
+        ". With 6+ HCP, 8+ cards expected between us in our best major and 9.6+ tricks expected in it, bid game in it."
+    )
+
+
+def test_every_shipped_entry_has_a_sentence(shipped):
+    for text in map(sentence, from_frame(shipped.entries.head(6000))):
+        assert re.fullmatch(r"[A-Z][^{}|_]+\.", text), text
