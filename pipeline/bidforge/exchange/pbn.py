@@ -11,7 +11,7 @@ from bidforge.bridge.calls import CALL_NAMES, PASS
 from bidforge.bridge.cards import BOARD_VULNERABILITY, SEATS
 from bidforge.exchange.notes import Note, call_notes
 from bidforge.exchange.records import is_closed
-from bidforge.files import atomic
+from bidforge.exchange.saving import save_text
 
 MAX_NOTES, MAX_VALUE = 32, 230  # the standard allows 32 notes a game, and 255 characters a line
 _NAMES = CALL_NAMES | {PASS: "Pass"}
@@ -87,5 +87,4 @@ def write_pbn(
     event: str = "",
 ) -> None:
     """Write what pbn_games gives, whole or not at all."""
-    with atomic(path) as temporary, temporary.open("w", encoding="utf-8") as file:
-        file.writelines(pbn_games(boards, auctions, database, comments, event))
+    save_text(path, pbn_games(boards, auctions, database, comments, event))

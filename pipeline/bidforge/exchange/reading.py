@@ -1,6 +1,7 @@
 """A user's file of boards, in PBN or LIN."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -25,6 +26,7 @@ from bidforge.exchange.lin_reading import read_lin
 from bidforge.exchange.pbn_reading import read_pbn, read_table
 from bidforge.exchange.records import BoardRecord, Problem
 from bidforge.files import read_text
+from bidforge.solving.solver import solve
 
 MAX_MEGABYTES = 500
 _LEGAL = -1
@@ -38,18 +40,19 @@ class BoardFile:
     problems: list[str]  # one line each, starting `file:line:`
     records: list[BoardRecord]
 
-    def solved(self) -> Boards:
-        """The boards with their tricks: the file's own table where it is complete, and otherwise the solver's."""
+    def solved(self, threads: int = 1, announce: Callable[[int], object] = int) -> Boards:
+        """The boards with their tricks: the file's own table where it is complete, and otherwise the solver's.
+
+        `announce` is told how many deals need solving, if any do.
+        """
         deal = self.boards.deal
         tricks, known = np.zeros((deal.max() + 1, 5, 4), np.uint8), np.zeros(deal.max() + 1, bool)
         for number, record in zip(deal.tolist(), self.records, strict=True):
             if any(record.table) and not known[number] and (table := read_table(*record.table)) is not None:
                 tricks[number], known[number] = table, True
-        if not known.all():
-            from bidforge.solving.solver import solve
-
-            firsts = np.unique(deal, return_index=True)[1]
-            tricks[~known] = solve(self.boards.hands[firsts[~known]]).tricks
+        if len(unsolved := np.unique(deal, return_index=True)[1][~known]):
+            announce(len(unsolved))
+            tricks[~known] = solve(self.boards.hands[unsolved], threads).tricks
         return replace(self.boards, tricks=tricks[deal])
 
 

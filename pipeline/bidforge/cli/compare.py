@@ -1,0 +1,36 @@
+"""`bidforge compare`: our auctions beside those of a PBN or LIN file."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import polars as pl
+
+from bidforge.cli.options import add_json, add_workspace
+from bidforge.exchange.comparing import compare, side_by_side, summary
+from bidforge.exchange.reading import read_boards
+from bidforge.solving.workers import usable_cores
+from bidforge.store.opening import open_database
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="boards in PBN or LIN")
+    parser.add_argument("--score", action="store_true", help="add double-dummy scores, par and IMPs")
+    parser.add_argument("--differences", action="store_true", help="list only the boards that we bid differently")
+    add_workspace(parser)
+    add_json(parser)
+
+
+def announce_solving(count: int) -> None:
+    print(f"Solving {count:,} deal{'s' * (count != 1)}, at about four a second on each core.", file=sys.stderr)
+
+
+def run(args: argparse.Namespace) -> None:
+    database, file = open_database(args.workspace), read_boards(args.file)
+    sys.stderr.writelines(f"{problem}\n" for problem in file.problems)
+    frame = compare(database, file, file.solved(usable_cores(), announce_solving) if args.score else None)
+    listed = frame.filter(pl.col("recorded") != pl.col("ours")) if args.differences else frame
+    if args.json:
+        sys.stdout.write(listed.write_ndjson())
+    else:
+        print(*side_by_side(listed), "\n".join(summary(frame)), sep="\n\n")

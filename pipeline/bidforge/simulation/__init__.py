@@ -1,0 +1,1 @@
+"""Deals that meet conditions, and what does best on them by double dummy."""
