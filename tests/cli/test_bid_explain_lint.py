@@ -24,6 +24,11 @@ def test_bid_prints_the_call_first(run):
     assert "15-17 HCP" in out
 
 
+@pytest.mark.parametrize("hand", ["-.AKQ32.A432.J432", "-AKQ32-A432-J432", ".AKQ32.A432.J432"])
+def test_a_hand_may_start_with_a_void(run, hand):
+    assert run("bid", hand)[1].startswith("1H\n")
+
+
 def test_why_gives_a_reason_for_each_earlier_entry(run):
     _, out, _ = run("bid", "AKJ32.Q32.K32.32", "--why", "--json")
     answer = json.loads(out)

@@ -1,6 +1,7 @@
 """`bidforge bid`: one call, what it shows, and why earlier entries did not match."""
 
 import argparse
+import re
 
 from bidforge.bridge.calls import parse_calls
 from bidforge.bridge.cards import format_hand, parse_hand, parse_vulnerability
@@ -9,6 +10,8 @@ from bidforge.cli.options import add_json, add_workspace, print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    # A hand with a void in spades may start with a dash. argparse lets through only what looks like a number.
+    parser._negative_number_matcher = re.compile(r"-[.\dAKQJT]", re.IGNORECASE)
     parser.add_argument("hand", nargs="+", metavar="HAND", help="spades first, as in AK2.KQ2.A432.J32")
     parser.add_argument("--auction", default="", metavar="CALLS", help='from the dealer\'s first call, as in "P 1S P"')
     parser.add_argument("--vul", default="none", help="none (the default), we, they or both")

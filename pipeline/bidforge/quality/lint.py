@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -53,7 +54,7 @@ def _legal_auctions(entry: Entry) -> list[Calls]:
     lowest = [(FIRST_BID, *rest) for rest in ((), (PASS,), (DOUBLE,), (DOUBLE, PASS))]
     auctions: list[Calls] = [()] if anchor == OPENING else [(), *lowest]
     for allowed in steps:
-        states = {}
+        states: dict[tuple, Calls] = {}
         for calls in auctions:
             before = np.array([replay(calls)])
             for call in CALL_NAMES:
@@ -175,7 +176,9 @@ def _with_test_hands(book: Database) -> Database:
         return book
     entries = from_frame(book.entries)
     examples, _ = find_hands(System("", entries, {}), (), {entry.id for entry in entries if entry.test_hand})
-    found = {row.id: {"test_hand": row.hand, "test_auction": row.auction, "test_vul": row.vul} for row in examples}
+    found: dict[str, Any] = {
+        row.id: {"test_hand": row.hand, "test_auction": row.auction, "test_vul": row.vul} for row in examples
+    }
     return replace(book, entries=to_frame(replace(entry, **found.get(entry.id, {})) for entry in entries))
 
 

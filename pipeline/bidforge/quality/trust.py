@@ -85,13 +85,13 @@ def _listen(
         deal_in(mind, hands[board], 0, False)
         sit_down(table, mind, dealers[board])
         for at in range(starts[board], starts[board + 1]):
-            promise(index, table, mind, np.int64(calls[at]), ranges, makers)
+            promise(index, table, mind, calls[at], ranges, makers)
             broken[at] = NONE
             for stated in range(len(STATED_SLOTS)):
                 value = mind["values"][table["turn"], STATED_SLOTS[stated]]
                 if not ranges["low"][stated] <= value <= ranges["high"][stated]:
                     broken[at] = stated
-            definitions[at] = hear_call(index, table, mind, np.int64(calls[at]))
+            definitions[at] = hear_call(index, table, mind, calls[at])
 
 
 class _Hearing:
@@ -103,7 +103,7 @@ class _Hearing:
         self.definitions, self.broken = np.empty(len(calls), np.int32), np.empty(len(calls), np.int8)
         scratch = np.zeros(1, RANGES), np.empty(1, np.int64)
         dealt = np.array(boards.hands, np.int64), np.array(boards.dealer, np.int64)
-        heard = np.array(calls, np.uint8), np.array(auctions.starts, np.int64)
+        heard = np.array(calls, np.int64), np.array(auctions.starts, np.int64)
         _listen(database.index, np.zeros(1, TABLE), new_mind(), scratch, dealt, heard, self.definitions, self.broken)
         # A last element stands for NONE: a call that no entry defines is natural and not forcing.
         forcing = database.entries["forcing"].cast(pl.Enum(FORCING)).to_physical().to_numpy()
