@@ -10,12 +10,12 @@ def toy(launch, job, server=None):
 
 
 def test_a_dead_workers_job_is_done_again(launch, server):
-    assert launch.finish(toy(launch, "square_after_dying", server)) == (0, "[0, 1, 4, 9, 16, 25]\n", "")
+    assert launch.finish(toy(launch, "square_after_dying", server)) == (0, "[0, 1, 4, 9, 16, 25]\n", "ready\n")
     assert (launch.folder / "died").exists()
 
 
 def test_a_jobs_error_is_one_line_and_is_not_retried(launch, server):
-    assert launch.finish(toy(launch, "refuse", server)) == (1, "", "job 0 is no good\n")
+    assert launch.finish(toy(launch, "refuse", server)) == (1, "", "ready\njob 0 is no good\n")
     assert (launch.folder / "tries").read_text().count("0") == 1
 
 
@@ -26,7 +26,7 @@ def test_a_signal_stops_jobs_in_progress(launch, server, stop):
     os.killpg(process.pid, stop)
     status, _, errors = launch.finish(process)
     assert status != 0
-    assert errors in ("stopped\n", "bidforge: stopped\n")
+    assert errors in ("ready\nstopped\n", "ready\nbidforge: stopped\n")
     launch.assert_nothing_left()
 
 

@@ -1,5 +1,6 @@
 """A program that runs cheap jobs through the real runner, for the tests of faults."""
 
+import logging
 import os
 import signal
 import sys
@@ -27,15 +28,16 @@ def refuse(number):
     raise BidforgeError(f"job {number} is no good")
 
 
-def main(job, dask=None):
+def main(job):
     from bidforge.flows.generation import run_flow, starting_runner, to_stderr
     from bidforge.flows.stopping import stop_on_signals
     from bidforge.generate.profile import Profile
 
     stop_on_signals()
     try:
-        with starting_runner(Profile(workers=2, dask_address=dask), os.getpid, to_stderr) as ready:
+        with starting_runner(Profile(workers=2), os.getpid, to_stderr) as ready:
             runner = ready()
+            logging.getLogger("bidforge").warning("ready")
             print(run_flow(lambda report: runner.map("toy", globals()[job], range(6)), runner, {}, to_stderr))
     except (BidforgeError, KeyboardInterrupt) as error:
         sys.exit(str(error) or "stopped")

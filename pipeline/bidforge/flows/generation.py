@@ -3,7 +3,6 @@
 The workers and the server take seconds to start, so this module starts them before it imports anything slow.
 """
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,6 +14,7 @@ from bidforge.flows.server import prefect_server, server_error
 from bidforge.flows.workers import Workers
 from bidforge.generate.profile import Profile
 from bidforge.generate.runner import Result
+from bidforge.solving.workers import usable_cores
 
 if TYPE_CHECKING:
     from bidforge.flows.tasks import PrefectRunner
@@ -64,7 +64,8 @@ def starting_runner(
 ) -> Iterator[Callable[[], "PrefectRunner"]]:
     """Start what a profile's tasks need. Gives a function that returns the runner once workers and server are ready."""
     with ExitStack() as stack:
-        pool = None if profile.dask_address else stack.enter_context(Workers(profile.workers or cores(), warm_up))
+        count = profile.workers or usable_cores()
+        pool = None if profile.dask_address else stack.enter_context(Workers(count, warm_up))
         server_ready = stack.enter_context(prefect_server())
 
         def ready() -> "PrefectRunner":
@@ -85,10 +86,6 @@ def starting_runner(
             return LocalRunner(pool)
 
         yield ready
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_flow(

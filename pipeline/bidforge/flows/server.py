@@ -5,6 +5,7 @@ Prefect is slow to import, so this module imports it only inside functions: a ru
 
 import asyncio
 import gc
+import logging
 import os
 import socket
 import threading
@@ -72,6 +73,7 @@ def prefect_server(home: Path | None = None, port: int = 0) -> Iterator[Callable
     from prefect.context import refresh_global_settings_context
     from prefect.settings import get_current_settings
 
+    logging.getLogger("bidforge").propagate = False  # our warnings must not go to Prefect's silenced console
     if get_current_settings().api.url:
         url = str(check_server())
         yield lambda: url
