@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from bidforge.bidding.entry import EXACT, FIXED, FORCING, LAST_RESORT, parse_entry_call
+from bidforge.bidding.entry import EXACT, FIXED, FORCING, KEY_MASK, KEY_MULTIPLIER, LAST_RESORT, parse_entry_call
 from bidforge.bidding.features import PUBLIC, ROLE_INDEX, ROLES, feature
 from bidforge.bidding.model import Model
 from bidforge.bidding.patterns import ANYWHERE, OPENING, parse_pattern, token_calls
@@ -28,10 +28,10 @@ GENERATED_EXACT, GENERATED_SITUATION = 1, 2
 RULE = np.dtype(
     [
         ("rank", "f8"),
-        ("first", "i4"),  # its conditions are `count` records from here
+        ("first", "u4"),  # its conditions are `count` records from here
         ("share", "f4"),
-        ("meaning", "i4"),  # an index into Index.meanings
-        ("count", "i1"),
+        ("meaning", "u4"),  # an index into Index.meanings
+        ("count", "u1"),
         ("role", "i1"),  # as parse_entry_call gives them
         ("call", "i1"),
         ("group", "i1"),
@@ -53,15 +53,15 @@ CONDITION = np.dtype(
     [
         ("low", "f4"),
         ("high", "f4"),
-        ("slot", "i2"),
-        ("weights", "i2"),
-        ("role", "i1"),
+        ("slot", "u2"),
+        ("weights", "u2"),
+        ("role", "u1"),
         ("stage", "i1"),
         ("public", "?"),
     ],
     align=True,
 )
-NODE = np.dtype([("first", "i4"), ("last", "i4"), ("defines", "i8")])  # its edges; the calls it may define, as bits
+NODE = np.dtype([("first", "u4"), ("last", "u4"), ("defines", "i8")])  # its edges; the calls it may define, as bits
 EDGE = np.dtype([("calls", "i8"), ("node", "i8")])
 MATCHER_COLUMNS = (
     *("tier", "order", "scope", "where", "key", "call", "conditions", "share", "origin", "pinned"),
@@ -74,8 +74,8 @@ class Index(NamedTuple):
     conditions: np.ndarray  # CONDITION
     honour_weights: np.ndarray  # float64 [Condition.weights, honour]
     meanings: np.ndarray  # MEANING
-    members: np.ndarray  # int32 rows, list after list, each in rank order
-    list_starts: np.ndarray  # int32
+    members: np.ndarray  # uint32 rows, list after list, each in rank order
+    list_starts: np.ndarray  # uint32
     nodes: np.ndarray  # NODE
     edges: np.ndarray  # EDGE
     exact_keys: np.ndarray  # a key table of the exact auctions that have entries
@@ -89,6 +89,12 @@ def key_table(keys: np.ndarray) -> np.ndarray:
     """Rising keys, followed by where each of `len(keys)` equal stretches of the key range starts and ends."""
     buckets = (keys >> 31) * len(keys) >> 32
     return np.concatenate([keys, [0], np.cumsum(np.bincount(buckets, minlength=len(keys)))]).astype(np.int64)
+
+
+@inlined
+def stir(key: int, number: int) -> int:
+    """One step of auction_key. It is unsigned because the compiler takes signed overflow to be impossible."""
+    return np.int64((np.uint64(key) + np.uint64(number)) * np.uint64(KEY_MULTIPLIER) & np.uint64(KEY_MASK))
 
 
 @inlined
@@ -228,8 +234,8 @@ def build_index(entries: pl.DataFrame, model: Model) -> Index:
         conditions,
         honour_weights,
         np.array(list(patterns.meanings), MEANING),
-        np.concatenate([rows[np.lexsort((rules["rank"][rows], lists))], exact["row"].to_numpy()]).astype(np.int32),
-        np.cumsum(np.concatenate([[0], *sizes])).astype(np.int32),
+        np.concatenate([rows[np.lexsort((rules["rank"][rows], lists))], exact["row"].to_numpy()]).astype(np.uint32),
+        np.cumsum(np.concatenate([[0], *sizes])).astype(np.uint32),
         nodes,
         edges,
         key_table(runs["value"].to_numpy()),

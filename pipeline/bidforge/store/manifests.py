@@ -80,7 +80,7 @@ def read_manifest(folder: Path, version: int) -> Manifest:
             fields = {}
         if fields.pop("checksum", None) != _checksum(fields) or fields["version"] != version:
             raise Damaged(f"{path} is damaged (it fails its checksum)")
-        return Manifest(**fields | {"time": datetime.fromisoformat(fields["time"]), "removed": removed})
+        return Manifest(time=datetime.fromisoformat(fields.pop("time")), removed=removed, **fields)
     known = list_versions(folder)
     versions = f"its versions are {min(known)} to {max(known)}" if known else "it has none yet"
     raise BidforgeError(f"{folder.parent} has no version {version}: {versions}")

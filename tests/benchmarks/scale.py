@@ -1,0 +1,152 @@
+"""Open, bid, merge and export at scale: `python tests/benchmarks/scale.py 130000 1000000 10000000`.
+
+Each database is the shipped one plus made-up entries for exact auctions: four an auction, with four conditions, a
+test hand and evidence each. They cover the auctions that self-play reaches first, so the matcher really tries them.
+Each step runs in a new process, and is timed after its imports.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from bidforge.bidding.entry import ENTRY_SCHEMA, EXACT, KEY_MASK, KEY_MULTIPLIER, Entry, entry_row
+from bidforge.bridge.auction import CONTRACT
+from bidforge.bridge.auctions import Auctions, auction_texts, deal_texts
+from bidforge.bridge.boards import random_boards, random_hands
+from bidforge.bridge.calls import CALL_NAMES, FIRST_BID
+from bidforge.store.opening import open_database, shipped_database
+from bidforge.store.snapshots import write_snapshot
+from bidforge.store.workspace import Workspace
+
+EACH, LONGEST, BOARDS = 4, 12, 100_000
+FEATURES = ["hcp", "losers", "controls", *(f"{suit}.length" for suit in ("spades", "hearts", "diamonds", "clubs"))]
+
+
+def auction_table(calls, lengths):
+    """The text and key of the first `lengths` calls of each row."""
+    used = np.arange(LONGEST) < lengths[:, None]
+    keys = np.ones(len(calls), np.int64)
+    for place in range(LONGEST):
+        keys = np.where(used[:, place], (keys + calls[:, place] + 1) * KEY_MULTIPLIER & KEY_MASK, keys)
+    starts = np.concatenate([[0], np.cumsum(lengths)])
+    texts = auction_texts(Auctions(calls[used], np.empty(0), starts, np.zeros(len(calls), CONTRACT)))
+    return pl.DataFrame({"where": texts, "key": keys})
+
+
+def auctions(count, rng):
+    played = shipped_database().play(random_boards(BOARDS, rng))
+    calls = played.calls.take(played.starts[:-1, None] + np.arange(LONGEST), mode="clip")
+    reached = auction_table(calls, rng.integers(np.diff(played.starts).clip(max=LONGEST)))
+    steps = rng.integers(1, 4, (2 * count, LONGEST), np.uint8) * rng.integers(2, size=(2 * count, LONGEST), dtype=bool)
+    calls = ((FIRST_BID - 1 + np.cumsum(steps, axis=1, dtype=np.uint8)).clip(max=39) * (steps > 0)).astype(np.uint8)
+    made_up = auction_table(calls, np.full(len(calls), LONGEST))
+    return pl.concat([reached, made_up]).unique("key", keep="first", maintain_order=True).head(count)
+
+
+def made_up_entries(count, seed):
+    rng = np.random.default_rng(seed)
+    places = auctions(count // EACH + 1, rng)
+    lows = rng.integers(2, 7, 4 * count).astype(float)
+    features = pl.Series(FEATURES, dtype=pl.Categorical).gather(rng.integers(len(FEATURES), size=4 * count))
+    conditions = pl.DataFrame({"feature": features, "low": lows, "high": lows + rng.integers(3, size=4 * count)})
+    ids = np.frombuffer(b"0123456789abcdef", np.uint8)[rng.integers(16, size=(count, 12), dtype=np.uint8)]
+    ids[:, :6] = np.frombuffer(b"0123456789abcdef", np.uint8)[
+        rng.permutation(count)[:, None] >> np.arange(0, 24, 4) & 15
+    ]
+    frame = places[rng.permutation(count) // EACH].with_columns(
+        id=pl.Series(ids.view("S12").ravel()).cast(pl.String),
+        order=rng.random(count),
+        call=pl.Series(list(CALL_NAMES.values())).gather(rng.integers(23, size=count)),
+        conditions=conditions.to_struct().reshape((count, 4)).arr.to_list(),
+        test_hand=deal_texts(random_hands(count, rng)).str.slice(2, 16),
+        test_auction="where",
+        boards=rng.integers(10, 500, count),
+        gain=rng.random(count).round(3),
+        margin=rng.random(count).round(3),
+    )
+    same = entry_row(Entry(id="", tier=EXACT, order=0, scope="auction", where="", call="P", origin="generated"))
+    return frame.select(
+        name if name in frame.columns else pl.lit(same[name], kind).alias(name) for name, kind in ENTRY_SCHEMA.items()
+    )
+
+
+def timed(work):
+    wall, cpu = time.perf_counter(), time.process_time()
+    result = work()
+    return result, f"{time.perf_counter() - wall:.2f} s ({time.process_time() - cpu:.2f} CPU)"
+
+
+def rate(database):
+    boards = random_boards(BOARDS, 1)
+    database.play(boards[:10])
+    start = time.process_time()
+    calls = len(database.play(boards).calls)
+    return f"{BOARDS / (time.process_time() - start):,.0f} boards per CPU second ({calls / BOARDS:.1f} calls each)"
+
+
+def create(folder, count):
+    shipped = shipped_database()
+    database = replace(shipped, entries=pl.concat([shipped.entries, made_up_entries(count - len(shipped.entries), 1)]))
+    _, took = timed(lambda: Workspace(folder / "workspace").create(database, "sayc"))
+    size = sum(path.stat().st_size for path in folder.rglob("*.parquet"))
+    return f"{took}, {size / 1e6:.0f} MB on disk"
+
+
+def merge(folder, count):
+    workspace = Workspace(folder / "workspace")
+    some = pl.read_parquet(workspace.path / "master" / workspace.manifest().base[-1]).sample(1000, seed=1)
+    put = pl.concat([made_up_entries(600, 2), some.head(300).with_columns(pl.col("order") + 1)])
+    return timed(lambda: workspace.commit(1, put, some["id"].tail(100).to_list()))[1]
+
+
+def open_and_bid(folder, count):
+    def open_():
+        database = open_database(folder / "workspace")
+        assert len(database.index.rules) == count + 500
+        return database
+
+    database, took = timed(open_)
+    entry = timed(lambda: database.entry(count // 2))[1]
+    return f"{took}; one entry {entry}; {rate(database)}, against {rate(shipped_database())} as shipped"
+
+
+def export(folder, count, format="parquet"):
+    path = folder / f"snapshot.{format}"
+    took = timed(lambda: write_snapshot(open_database(folder / "workspace"), path, format))[1]
+    return f"{took}, {path.stat().st_size / 1e6:.0f} MB"
+
+
+def open_snapshot(folder, count):
+    return timed(lambda: open_database(folder / "snapshot.parquet").index)[1]
+
+
+def export_sqlite(folder, count):
+    return export(folder, count, "sqlite")
+
+
+def report(step, folder, count):
+    result = step(folder, count)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"{count:>11,} {step.__name__:14} {result}; peak {peak:.1f} GB", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", type=int, nargs="+")
+    parser.add_argument("--sqlite", action="store_true", help="also export to SQLite, which is slow")
+    args = parser.parse_args()
+    for size in args.sizes:
+        with tempfile.TemporaryDirectory() as temporary:
+            for step in (create, merge, open_and_bid, export, open_snapshot, *[export_sqlite] * args.sqlite):
+                process = multiprocessing.get_context("spawn").Process(
+                    target=report, args=(step, Path(temporary), size)
+                )
+                process.start()
+                process.join()
