@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import warnings
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -48,8 +49,12 @@ def _compile(function: F, **options: bool) -> F:
     import numba
 
     config: Any = numba.config
+    config.SLP_VECTORIZE = 1  # works on the four suits at once; it changes no result
+    # A table is passed wherever an auction is expected, which numba allows but warns of.
+    warnings.filterwarnings("ignore", "(?s).*considered a subtype", numba.NumbaExperimentalFeatureWarning)
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("bidforge"))
-    theirs, config.CACHE_DIR = config.CACHE_DIR, str(root / _fingerprint(function.__module__))
+    folder = root / _fingerprint(function.__module__) / ("inlined" if options["forceinline"] else "called")
+    theirs, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
         jit: Any = numba.njit
         return cast(F, jit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function))
@@ -59,7 +64,7 @@ def _compile(function: F, **options: bool) -> F:
 
 def kernel(function: F) -> F:
     """Compile a function that allocates nothing. Without reference counting, passing arrays is free."""
-    return _compile(function, _nrt=False)
+    return _compile(function, _nrt=False, forceinline=False)  # or it would inherit its caller's choice
 
 
 def inlined(function: F) -> F:
@@ -67,6 +72,11 @@ def inlined(function: F) -> F:
     return _compile(function, _nrt=False, forceinline=True)
 
 
+def out_of_line(function: F) -> F:
+    """An inlined function as an ordinary kernel, for callers that would only be slower to compile with it merged in."""
+    return kernel(getattr(function, "py_func", function))
+
+
 def allocating(function: F) -> F:
     """Compile a function that creates arrays."""
-    return _compile(function)
+    return _compile(function, forceinline=False)

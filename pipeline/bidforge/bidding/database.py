@@ -52,8 +52,8 @@ class Database:
     def play(self, boards: Boards, east_west: "Database | None" = None) -> Auctions:
         """Bid the boards at all four seats, or against another database. Each call's row is in its own side's."""
         count = len(boards)
-        sides = (self.index, (east_west or self).index)
-        tables, minds = np.zeros(2, TABLE), np.concatenate([new_mind(), new_mind()])
+        rival, matchpoints = east_west and east_west.index, (self.matchpoints, (east_west or self).matchpoints)
+        tables, minds = np.zeros(2, TABLE), new_mind().repeat(2)
         given = (np.array(boards.hands, np.int64), np.array(boards.dealer, np.int64), np.array(boards.vul, np.int64))
         calls, rows = np.empty(0, np.uint8), np.empty(0, np.int32)
         starts, contracts = np.zeros(count + 1, np.int64), np.zeros(count, CONTRACT)
@@ -63,5 +63,5 @@ class Database:
             calls.resize(len(calls) + room, refcheck=False)
             rows.resize(len(calls), refcheck=False)
             out = (calls, rows, starts, contracts)
-            done = bid_boards(sides, east_west is not None, tables, minds, given, self.matchpoints, out, done)
+            done = bid_boards(self.index, rival, tables, minds, given, matchpoints, out, done)
         return Auctions(calls[: starts[-1]], rows[: starts[-1]], starts, contracts)

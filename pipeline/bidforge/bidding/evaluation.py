@@ -13,6 +13,7 @@ from bidforge.bidding.state import (
     A_RAISE,
     MIND,
     PICTURE_HCP,
+    in_game_force,
     their_actions,
 )
 from bidforge.bridge.auction import NOBODY, cheapest_level, is_game, we_hold
@@ -29,7 +30,7 @@ def _rate_holdings() -> np.ndarray:
     guarded_king, guarded_queen = king * (length >= 2), queen * (length >= 3)
     top3, top5 = ace + king + queen, ace + king + queen + jack + ten
     winners = ace + guarded_king + guarded_queen
-    stopped = (winners > 0) | (jack * (length >= 4) > 0) | (length >= 6)
+    stopped = (winners > 0) | (jack * (length >= 4) > 0)
     twice = (ace + king == 2) | (top3 + jack >= 2) & (ace + king >= 1) & (length >= 3)
     half = (queen * (length >= 2) + jack * (length >= 3) + ten * (length >= 4)) > 0
     quick2 = 2 * ace + guarded_king + ace * king + queen * (ace ^ king)
@@ -144,7 +145,7 @@ def take_turn(table: Record, mind: Record) -> None:
     mind["stage"] = f.HAND
     roles[f.PARTNERS], roles[f.MINE] = table["suit"][seat ^ 2], table["suit"][seat]
     roles[f.THEIRS], roles[f.AGREED] = table["side_suit"][~seat & 1], table["agreed"][seat & 1]
-    roles[f.CONTRACT] = NO_SUIT if table["bid"] == PASS else table["bid"] % 5
+    roles[f.CONTRACT] = NO_SUIT if table["bid"] == PASS else table["strain"]
     roles[f.LONGEST], roles[f.SECOND] = mind["longest"][seat, 0], mind["longest"][seat, 1]
 
 
@@ -156,10 +157,10 @@ def read_table(table: Record, mind: Record) -> None:
     v[f.SEAT] = (table["made"] & 3) + 1
     v[f.PASSED_HAND], v[f.PARTNER_PASSED] = table["passed"][me], table["passed"][partner]
     v[f.WE_OPENED], v[f.I_OPENED] = opener != NOBODY and (opener ^ me) & 1 == 0, opener == me
-    v[f.WE_HOLD], v[f.LEVEL], v[f.AT_GAME] = we_hold(table), table["bid"] // 5, is_game(table["bid"])
+    v[f.WE_HOLD], v[f.LEVEL], v[f.AT_GAME] = we_hold(table), table["level"], is_game(table["bid"])
     v[f.MY_ACTIONS], v[f.PARTNER_ACTIONS] = table["actions"][me], table["actions"][partner]
     v[f.THEIR_ACTIONS] = their_actions(table)
-    v[f.GAME_FORCE], v[f.ARTIFICIAL] = table["game_force"][me & 1], table["artificial"]
+    v[f.GAME_FORCE], v[f.ARTIFICIAL] = in_game_force(table), table["artificial"]
     kind = table["kind"][partner]
     v[f.PARTNER_JUMPED], v[f.PARTNER_RAISED] = table["jump"][partner] > 0, kind == A_RAISE
     v[f.PARTNER_NEW_SUIT], v[f.PARTNER_DOUBLED], v[f.PARTNER_QUIET] = (

@@ -14,6 +14,7 @@ from bidforge.bidding.tricks import (
     THEIR_SUIT,
     count_tricks,
     expect_hands,
+    possible,
     write_terms,
 )
 from bidforge.bridge.auction import is_game, we_hold
@@ -31,7 +32,7 @@ def may_pass(table: Record, mind: Record) -> bool:
     duty, me = table["duty"], table["turn"]
     if duty == FREE:
         return True
-    strain = table["bid"] % 5
+    strain = table["strain"]
     trumps = 0.0 if strain == NOTRUMP else mind["values"][me, f.LENGTH + strain]
     if duty == ANSWER_TAKEOUT:
         return not we_hold(table) and (strain == NOTRUMP or trumps >= 4 or is_game(table["bid"]))
@@ -51,16 +52,17 @@ def judge(table: Record, mind: Record, weights: np.ndarray) -> None:
     shown = theirs | table["suits"][me] | table["suits"][me ^ 2]
     expect_hands(table, mind)
     write_terms(table, mind)
+    in_suits = count_tricks(mind, weights[OUR_SUIT])
 
     natural = (v[f.SHORTEST] > 0) << NOTRUMP
     fit_suit = major = new = NO_SUIT
-    fit_score = major_score = new_score = -1.0
+    fit_score = major_score = new_score = -99.0
     their_suit = unstopped = 0
     their_fit, unbid_support = 0.0, 13.0
     for suit in range(4):
         length, partners = v[f.LENGTH + suit], mind["expected"][PARTNER, suit]
-        tricks = count_tricks(mind, weights[OUR_SUIT], suit)
-        v[f.TRICKS + suit], v[f.FIT_LENGTH + suit] = tenths(tricks), tenths(length + partners)
+        tricks = in_suits[suit]
+        v[f.TRICKS + suit], v[f.FIT_LENGTH + suit] = possible(tricks), tenths(length + partners)
         v[f.EXTRA_LENGTH + suit] = tenths(length - table["mean"][me, suit])
         if 13 - length - partners > their_fit:
             their_suit, their_fit = suit, 13 - length - partners
@@ -80,10 +82,10 @@ def judge(table: Record, mind: Record, weights: np.ndarray) -> None:
             score = 100 * length + (suit if length > 4 else 40 - 5 * v[f.BID_LEVEL + suit] - suit)
             if length >= 4 and score > new_score:
                 new, new_score = suit, score
-    v[f.TRICKS + NOTRUMP] = tenths(count_tricks(mind, weights[OUR_NOTRUMP], NOTRUMP))
+    v[f.TRICKS + NOTRUMP] = possible(count_tricks(mind, weights[OUR_NOTRUMP])[NOTRUMP])
     roles[f.FIT], roles[f.MAJOR], roles[f.NEW], mind["natural"] = fit_suit, major, new, natural
 
-    last = NOTRUMP if table["bid"] == PASS else table["bid"] % 5
+    last = NOTRUMP if table["bid"] == PASS else table["strain"]
     for strain in range(5):
         tricks = v[f.TRICKS + strain]
         v[f.SPARE + strain] = tricks - 6 - v[f.BID_LEVEL + strain]
@@ -94,7 +96,7 @@ def judge(table: Record, mind: Record, weights: np.ndarray) -> None:
     if defending and not table["artificial"]:
         their_suit = last
     their_weights = weights[THEIR_NOTRUMP if their_suit == NOTRUMP else THEIR_SUIT]
-    their_tricks = tenths(count_tricks(mind, their_weights, their_suit))
+    their_tricks = possible(count_tricks(mind, their_weights)[their_suit])
     best = NOTRUMP if fit_suit == NO_SUIT else fit_suit
     v[f.THEIR_FIT], v[f.THEIR_TRICKS] = tenths(their_fit), their_tricks
     v[f.CONTRACT_MARGIN] = (their_tricks if defending else v[f.TRICKS + last]) - 6 - v[f.LEVEL]

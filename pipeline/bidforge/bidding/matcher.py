@@ -2,17 +2,19 @@
 
 import math
 
+import numpy as np
+
 from bidforge.bidding import features as f
-from bidforge.bidding.entry import CHEAPEST, FIXED, GAME, KEY_MASK, KEY_MULTIPLIER
+from bidforge.bidding.entry import CHEAPEST, FIXED, GAME, TO_GAME
 from bidforge.bidding.evaluation import read_table
 from bidforge.bidding.features import NO_SUIT, ROLES
-from bidforge.bidding.index import DEFINITIONS, FALLBACKS, FIRST_NODE_LIST, NONE, ORDINARY, Index, find_key
+from bidforge.bidding.index import DEFINITIONS, FALLBACKS, FIRST_NODE_LIST, NONE, ORDINARY, Index, find_key, stir
 from bidforge.bidding.judgement import judge, may_pass
 from bidforge.bidding.state import FREE, situation_of
 from bidforge.bridge.auction import cheapest_level, is_legal
 from bidforge.bridge.calls import GAME_LEVEL, PASS, REDOUBLE
 from bidforge.bridge.cards import NOTRUMP
-from bidforge.compiled import Record, inlined, kernel
+from bidforge.compiled import Record, inlined, out_of_line
 
 # Why an entry does not make its call. FAILED minus n means that condition n is the first to fail.
 ILLEGAL, NO_PASS, UNNATURAL, RESERVED, NOT_ITS_SHARE, FAILED = range(-1, -7, -1)
@@ -32,7 +34,7 @@ def reach(index: Index, table: Record, mind: Record, stage: int) -> None:
 
 @inlined
 def value_of(index: Index, table: Record, mind: Record, condition: Record) -> float:
-    reach(index, table, mind, condition["stage"])
+    reach(index, table, mind, np.int64(condition["stage"]))
     values = mind["values"][table["turn"]]
     if condition["weights"]:
         points = 0.0
@@ -45,7 +47,7 @@ def value_of(index: Index, table: Record, mind: Record, condition: Record) -> fl
 @inlined
 def first_failure(index: Index, table: Record, mind: Record, rule: Record, public_only: bool) -> int:
     """The number of the rule's first condition that does not hold, or NONE."""
-    for number in range(rule["count"]):
+    for number in range(np.int64(rule["count"])):
         condition = index.conditions[rule["first"] + number]
         if condition["public"] or not public_only:
             value = value_of(index, table, mind, condition)
@@ -59,7 +61,7 @@ def resolve(table: Record, mind: Record, role: int, height: int) -> int:
     """The legal call that a fixed or relative call stands for here, or ILLEGAL."""
     call = height
     if role != FIXED:
-        strain = mind["roles"][role]
+        strain = np.int64(mind["roles"][role])
         if strain == NO_SUIT:
             return ILLEGAL
         level = GAME_LEVEL[strain] if height == GAME else height
@@ -75,23 +77,23 @@ def definition_of(index: Index, table: Record, mind: Record, call: int) -> int:
         node = table["nodes"][place]
         if index.nodes[node]["defines"] >> call & 1:
             listed = FIRST_NODE_LIST + 3 * node + DEFINITIONS
-            for member in range(index.list_starts[listed], index.list_starts[listed + 1]):
+            for member in range(np.int64(index.list_starts[listed]), np.int64(index.list_starts[listed + 1])):
                 rule = index.rules[index.members[member]]
                 if rule["rank"] >= best:
                     break
                 if (
-                    resolve(table, mind, int(rule["role"]), int(rule["call"])) == call
-                    and first_failure(index, table, mind, rule, True) == NONE
+                    resolve(table, mind, np.int64(rule["role"]), np.int64(rule["call"])) == call
+                    and first_failure(index, table, mind, rule, np.True_) == NONE
                 ):
-                    found, best = index.members[member], rule["rank"]
+                    found, best = np.int64(index.members[member]), rule["rank"]
     return found
 
 
-@kernel
+@inlined
 def admit(index: Index, table: Record, mind: Record, role: int, height: int, meaning: int) -> int:
     """The call that an entry makes once its conditions hold, or why it may not. Sets the mind's `meaning`."""
     if role >= FIRST_JUDGED_ROLE:
-        reach(index, table, mind, f.JUDGED)
+        reach(index, table, mind, np.int64(f.JUDGED))
     call = resolve(table, mind, role, height)
     if call == ILLEGAL:
         return ILLEGAL
@@ -102,11 +104,13 @@ def admit(index: Index, table: Record, mind: Record, role: int, height: int, mea
     if row != NONE:
         defined = index.meanings[index.rules[row]["meaning"]]
         if defined["convention"] != own["convention"] or defined["optional"]:
-            offered = defined["optional"] and first_failure(index, table, mind, index.rules[row], False) == NONE
-            if not offered and (defined["artificial"] or defined["optional"] or own["artificial"]):
+            offered = defined["optional"] and first_failure(index, table, mind, index.rules[row], np.False_) == NONE
+            # A generated entry may stretch a natural call of the book, unless a convention or a game force rests on it.
+            relied_on = meaning == GENERATED_MEANING and (defined["node"] != NONE or defined["forcing"] == TO_GAME)
+            if not offered and (defined["artificial"] or defined["optional"] or own["artificial"] or relied_on):
                 return RESERVED
     if meaning == GENERATED_MEANING and call > REDOUBLE and not offered:
-        reach(index, table, mind, f.JUDGED)
+        reach(index, table, mind, np.int64(f.JUDGED))
         # Four and five notrump are left to the book: no partner would take them as natural.
         if not mind["natural"] >> call % 5 & 1 or (call % 5 == NOTRUMP and 4 <= call // 5 <= 5):
             return UNNATURAL
@@ -117,14 +121,14 @@ def admit(index: Index, table: Record, mind: Record, role: int, height: int, mea
 @inlined
 def attempt(index: Index, table: Record, mind: Record, rule: Record) -> int:
     """The call that this entry makes, or a negative reason why it makes none."""
-    failure = first_failure(index, table, mind, rule, False)
+    failure = first_failure(index, table, mind, rule, np.False_)
     if failure != NONE:
         return FAILED - failure
     if rule["share"] < 1:
-        mixed = (mind["hands"][table["turn"]] + table["key"] + int(rule["call"])) * KEY_MULTIPLIER & KEY_MASK
-        if ((mixed ^ mixed >> 32) * KEY_MULTIPLIER & KEY_MASK) >> 43 >= (1 << 20) * rule["share"]:
+        mixed = stir(table["key"] ^ mind["hands"][table["turn"]], np.int64(rule["call"]) & 63)
+        if stir(mixed, mixed >> 32) >> 43 >= (1 << 20) * rule["share"]:
             return NOT_ITS_SHARE
-    return admit(index, table, mind, int(rule["role"]), int(rule["call"]), int(rule["meaning"]))
+    return admit(index, table, mind, np.int64(rule["role"]), np.int64(rule["call"]), np.int64(rule["meaning"]))
 
 
 @inlined
@@ -138,26 +142,30 @@ def gather_lists(index: Index, table: Record, mind: Record) -> None:
         lists[count] = FIRST_NODE_LIST + 3 * len(index.nodes) + exact
         count += 1
     lists[count] = situation_of(table)
-    for place in range(table["node_count"]):
+    fallbacks = 0 if table["duty"] == FREE else table["node_count"]
+    for place in range(fallbacks):
         lists[count + 1 + place] = FIRST_NODE_LIST + 3 * table["nodes"][place] + FALLBACKS
-    mind["list_count"] = count + 1 + table["node_count"]
+    mind["list_count"] = count + 1 + fallbacks
 
 
-@kernel
-def choose(index: Index, table: Record, mind: Record, skip_groups: int, skip_row: int) -> int:
+@inlined
+def choose_inline(index: Index, table: Record, mind: Record, skip_groups: int, skip_row: int) -> int:
     """The call for the seat on turn, leaving some entries out. Sets the mind's `row` and `meaning`."""
     gather_lists(index, table, mind)
     choice, row, meaning, best = PASS, NONE, NONE, math.inf
     for place in range(mind["list_count"]):
         listed = mind["lists"][place]
-        for member in range(index.list_starts[listed], index.list_starts[listed + 1]):
+        for member in range(np.int64(index.list_starts[listed]), np.int64(index.list_starts[listed + 1])):
             rule = index.rules[index.members[member]]
             if rule["rank"] >= best:
                 break
             if not rule["group"] & skip_groups and index.members[member] != skip_row:
                 call = attempt(index, table, mind, rule)
                 if call >= PASS:
-                    choice, row, meaning, best = call, index.members[member], mind["meaning"], rule["rank"]
+                    choice, row, meaning, best = call, np.int64(index.members[member]), mind["meaning"], rule["rank"]
     mind["row"] = row
     mind["meaning"] = definition_of(index, table, mind, choice) if row == NONE else meaning
     return choice
+
+
+choose = out_of_line(choose_inline)

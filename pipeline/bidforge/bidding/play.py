@@ -3,17 +3,17 @@
 import numpy as np
 
 from bidforge.bidding import state as s
-from bidforge.bidding.entry import KEY_MASK, KEY_MULTIPLIER, TO_GAME
+from bidforge.bidding.entry import TO_GAME
 from bidforge.bidding.evaluation import pick_up, take_turn
 from bidforge.bidding.features import CONTRACT, NO_SUIT
-from bidforge.bidding.index import ANYWHERE_NODE, NONE, OPENING_NODE, Index, find_key
-from bidforge.bidding.matcher import GENERATED_MEANING, choose, definition_of
+from bidforge.bidding.index import ANYWHERE_NODE, NONE, OPENING_NODE, Index, find_key, stir
+from bidforge.bidding.matcher import GENERATED_MEANING, choose, choose_inline, definition_of
 from bidforge.bidding.pictures import MEAN, VARIANCE, estimate_picture
 from bidforge.bidding.state import MAX_NODES, QUANTITIES, duty_of, start_table, their_suits
 from bidforge.bridge.auction import NOBODY, add_call, cheapest_level, is_game, is_legal, is_over, write_contract
 from bidforge.bridge.calls import MAX_CALLS, PASS, REDOUBLE
 from bidforge.bridge.cards import NOTRUMP
-from bidforge.compiled import Record, inlined, kernel
+from bidforge.compiled import Record, inlined, kernel, out_of_line
 
 
 @inlined
@@ -78,13 +78,13 @@ def _note_meaning(table: Record, mind: Record, call: int, meaning: Record, suits
     elif table["bid"] == PASS:
         table["passed"][me] = 1
     if meaning["forcing"] == TO_GAME:
-        table["game_force"][side] = 1
-    if call > REDOUBLE and is_game(call):
-        table["game_force"][side] = 0
+        table["game_force"][side] = s.GAME_OWED
+    if table["game_force"][side] and call > REDOUBLE and is_game(call):
+        table["game_force"][side] = s.GAME_REACHED
 
 
-@kernel
-def make_call(index: Index, table: Record, mind: Record, call: int, definition: int) -> None:
+@inlined
+def _make_call(index: Index, table: Record, mind: Record, call: int, definition: int) -> None:
     """Make a legal call for the seat on turn. `definition` is what definition_of gives for it."""
     me = table["turn"]
     meaning = index.meanings[GENERATED_MEANING if definition == NONE else index.rules[definition]["meaning"]]
@@ -92,7 +92,7 @@ def make_call(index: Index, table: Record, mind: Record, call: int, definition: 
     if meaning["shows"]:
         for role in range(CONTRACT + 1):
             if meaning["shows"] >> role & 1 and mind["roles"][role] < NOTRUMP:
-                shown = mind["roles"][role]
+                shown = np.int64(mind["roles"][role])
                 suits |= 1 << shown
     if call > REDOUBLE and not meaning["artificial"]:
         suits |= 1 << call % 5
@@ -100,11 +100,11 @@ def make_call(index: Index, table: Record, mind: Record, call: int, definition: 
     table["kind"][me] = _kind_of(table, call, meaning["artificial"], shown)
     table["jump"][me] = call // 5 - cheapest_level(table, call % 5) if call > REDOUBLE else 0
 
-    table["key"] = (table["key"] + call + 1) * KEY_MULTIPLIER & KEY_MASK
+    table["key"] = stir(table["key"], call + 1)
     measured = NONE if table["unmeasured"] else find_key(index.picture_keys, table["key"])
     if measured == NONE:
         table["unmeasured"] += 1
-        focus = shown if call > REDOUBLE else mind["roles"][CONTRACT]
+        focus = shown if call > REDOUBLE else np.int64(mind["roles"][CONTRACT])
         estimate_picture(table, mind, index.picture_weights, call, focus)
     else:
         for quantity in range(QUANTITIES):
@@ -116,6 +116,9 @@ def make_call(index: Index, table: Record, mind: Record, call: int, definition: 
     add_call(table, call)
     table["duty"] = duty_of(table)
     take_turn(table, mind)
+
+
+make_call = out_of_line(_make_call)
 
 
 @kernel
@@ -148,45 +151,51 @@ def deal_in(mind: Record, hands: np.ndarray, vul: int, matchpoints: bool) -> Non
 
 @kernel
 def finish(index: Index, table: Record, mind: Record) -> None:
-    """Bid on to the end of the auction."""
+    """Bid on to the end of the auction. Self-play and rollouts spend their time here."""
     while not is_over(table):
-        call = choose(index, table, mind, 0, NONE)
-        make_call(index, table, mind, call, mind["meaning"])
+        call = choose_inline(index, table, mind, np.int64(0), np.int64(NONE))
+        mind["calls"][table["made"]], mind["rows"][table["made"]] = call, mind["row"]
+        _make_call(index, table, mind, call, mind["meaning"])
+
+
+@kernel
+def _finish_apart(sides: tuple[Index, Index], tables: np.ndarray, minds: np.ndarray) -> None:
+    """Each side keeps its own table, and reads every call by its own database."""
+    while not is_over(tables[0]):
+        side, made = tables[0]["turn"] & 1, tables[0]["made"]
+        call = choose(sides[side], tables[side], minds[side], np.int64(0), np.int64(NONE))
+        minds[0]["calls"][made], minds[0]["rows"][made] = call, minds[side]["row"]
+        for listener in range(2):
+            hear_call(sides[listener], tables[listener], minds[listener], call)
 
 
 @kernel
 def bid_boards(
-    sides: tuple[Index, Index],
-    apart: bool,
+    index: Index,
+    east_west: Index | None,
     tables: np.ndarray,
     minds: np.ndarray,
     boards: tuple[np.ndarray, np.ndarray, np.ndarray],
-    matchpoints: bool,
+    matchpoints: tuple[bool, bool],
     out: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     first: int,
 ) -> int:
-    """Bid boards from `first` until they or the room for calls run out, and return the next board.
-
-    If the sides are `apart`, each keeps its own table and reads every call by its own database.
-    """
+    """Bid boards from `first` until they or the room for calls run out, and return the next board."""
     hands, dealers, vuls = boards
     calls, rows, starts, contracts = out
     for board in range(first, len(hands)):
         at = starts[board]
         if at + MAX_CALLS > len(calls):
             return board
-        for side in range(1 + apart):
-            deal_in(minds[side], hands[board], vuls[board], matchpoints)
+        for side in range(1 if east_west is None else 2):
+            deal_in(minds[side], hands[board], vuls[board], matchpoints[side])
             sit_down(tables[side], minds[side], dealers[board])
-        while not is_over(tables[0]):
-            side = tables[0]["turn"] & apart
-            index, table, mind = sides[side], tables[side], minds[side]
-            call = choose(index, table, mind, 0, NONE)
-            calls[at], rows[at] = call, mind["row"]
-            at += 1
-            make_call(index, table, mind, call, mind["meaning"])
-            if apart:
-                hear_call(sides[1 - side], tables[1 - side], minds[1 - side], call)
-        starts[board + 1] = at
+        if east_west is None:
+            finish(index, tables[0], minds[0])
+        else:
+            _finish_apart((index, east_west), tables, minds)
+        for place in range(tables[0]["made"]):
+            calls[at + place], rows[at + place] = minds[0]["calls"][place], minds[0]["rows"][place]
+        starts[board + 1] = at + tables[0]["made"]
         write_contract(tables[0], contracts[board])
     return len(hands)

@@ -7,7 +7,7 @@ from bidforge.bidding.entry import EMPTY_AUCTION_KEY, ONE_ROUND, TAKEOUT
 from bidforge.bidding.features import NO_SUIT, ROLES, SLOTS
 from bidforge.bidding.situations import ACTED_COUNT, DUTY_COUNT, STRAIN_COUNT, ZONE_COUNT
 from bidforge.bridge.auction import AUCTION_FIELDS, NOBODY, is_game, start_auction, we_hold
-from bidforge.bridge.calls import DOUBLE, PASS, REDOUBLE
+from bidforge.bridge.calls import DOUBLE, MAX_CALLS, PASS, REDOUBLE
 from bidforge.bridge.cards import NOTRUMP
 from bidforge.compiled import Record, inlined
 
@@ -23,6 +23,7 @@ A_PASS, A_DOUBLE, A_REDOUBLE, A_NOTRUMP, A_RAISE, A_REBID, A_CUE, A_NEW_SUIT, A_
 # Why the seat to call may not simply pass.
 FREE, ANSWER_TAKEOUT, LEAVE_ARTIFICIAL, MUST_BID = range(4)
 
+GAME_OWED, GAME_REACHED = 1, 2
 MAX_NODES = 16
 TABLE = np.dtype(
     [
@@ -33,7 +34,7 @@ TABLE = np.dtype(
         ("artificial", "i8"),  # 1 if the highest bid is
         ("forcing", "i8"),  # the forcing level of the last call that was not a pass
         ("duty", "i8"),
-        ("game_force", "i8", 2),  # by side, until it reaches game
+        ("game_force", "i8", 2),  # by side: 0, GAME_OWED or GAME_REACHED
         ("agreed", "i8", 2),
         ("side_suit", "i8", 2),  # the last suit that each side showed
         ("suit", "i8", 4),  # by seat from here on: the last suit shown
@@ -45,8 +46,9 @@ TABLE = np.dtype(
         ("mean", "f8", (4, QUANTITIES)),
         ("variance", "f8", (4, QUANTITIES)),
         ("node_count", "i8"),  # places in the pattern tree that the auction has reached
-        ("nodes", "i4", MAX_NODES),
-    ]
+        ("nodes", "u4", MAX_NODES),
+    ],
+    align=True,
 )
 
 POINT_TERMS, LENGTH_TERMS = 14, 16
@@ -58,7 +60,7 @@ MIND = np.dtype(
         ("longest", "i8", (4, 2)),  # by seat: the two longest suits
         # The rest is scratch space for the seat to call.
         ("stage", "i8"),  # how far `values` is up to date
-        ("roles", "i8", len(ROLES)),  # the strain that each role stands for, or NO_SUIT
+        ("roles", "u4", len(ROLES)),  # the strain that each role stands for, or NO_SUIT
         ("natural", "i8"),  # the strains that this hand could bid naturally, one bit each
         ("expected", "f8", (3, QUANTITIES)),  # the three unseen hands, given this one
         ("whole", "f8", WHOLE_TERMS),  # terms of the trick count
@@ -68,11 +70,14 @@ MIND = np.dtype(
         ("point_terms", "f8", POINT_TERMS),
         ("length_terms", "f8", (LENGTH_TERMS, 4)),
         ("list_count", "i8"),  # the lists of entries that apply
-        ("lists", "i8", 2 * MAX_NODES + 2),
-        ("nodes", "i4", MAX_NODES),
+        ("lists", "u4", 2 * MAX_NODES + 2),
+        ("nodes", "u4", MAX_NODES),
+        ("calls", "u1", MAX_CALLS),  # those that `finish` made, by their place in the auction,
+        ("rows", "i4", MAX_CALLS),  # and their entries
         ("row", "i8"),  # the entry that made the last choice
         ("meaning", "i8"),  # and the entry that defines that call
-    ]
+    ],
+    align=True,
 )
 
 
@@ -103,6 +108,13 @@ def their_actions(table: Record) -> int:
 
 
 @inlined
+def in_game_force(table: Record) -> bool:
+    """A force that reached three notrump is on again if either side bids four of a minor."""
+    force = table["game_force"][table["turn"] & 1]
+    return force == GAME_OWED or (force == GAME_REACHED and not is_game(table["bid"]))
+
+
+@inlined
 def duty_of(table: Record) -> int:
     """What stops the seat to call from passing. Nothing does straight after an opponent's bid or double."""
     if table["passes"] == 0:
@@ -110,7 +122,7 @@ def duty_of(table: Record) -> int:
     after_partner = table["passes"] == 1
     if after_partner and table["forcing"] >= ONE_ROUND:
         return MUST_BID
-    if table["game_force"][table["turn"] & 1] and (we_hold(table) or table["doubled"] != DOUBLE):
+    if in_game_force(table) and (we_hold(table) or table["doubled"] != DOUBLE):
         return MUST_BID
     if table["artificial"] and we_hold(table):
         return LEAVE_ARTIFICIAL
@@ -138,7 +150,7 @@ def acted_of(table: Record) -> int:
 @inlined
 def situation_of(table: Record) -> int:
     """The index in SITUATIONS."""
-    level = table["bid"] // 5
+    level = table["level"]
     zone = s.SLAM_ZONE if level >= 6 else s.GAME_ZONE if is_game(table["bid"]) else min(max(level - 1, 0), 2)
-    index = (position_of(table) * ZONE_COUNT + zone) * STRAIN_COUNT + (table["bid"] % 5 == NOTRUMP)
+    index = (position_of(table) * ZONE_COUNT + zone) * STRAIN_COUNT + (table["strain"] == NOTRUMP)
     return (index * ACTED_COUNT + acted_of(table)) * DUTY_COUNT + (table["duty"] != FREE)

@@ -7,6 +7,7 @@ trump suit, and some are added up over the side suits. The weights are fitted to
 import numpy as np
 
 from bidforge.bidding import features as f
+from bidforge.bidding.evaluation import tenths
 from bidforge.bidding.state import (
     PICTURE_HCP,
     PICTURE_SHORTNESS,
@@ -14,7 +15,6 @@ from bidforge.bidding.state import (
     TRUMP_TERMS,
     WHOLE_TERMS,
 )
-from bidforge.bridge.cards import NOTRUMP
 from bidforge.compiled import Record, inlined
 
 LHO, PARTNER, RHO = range(3)
@@ -116,8 +116,8 @@ def write_terms(table: Record, mind: Record) -> None:
 
 
 @inlined
-def count_tricks(mind: Record, weights: np.ndarray, strain: int) -> float:
-    """The weighted sum for one strain."""
+def count_tricks(mind: Record, weights: np.ndarray) -> tuple[float, float, float, float, float]:
+    """The weighted sum for each strain. A caller pays only for those that it uses."""
     total = c = d = h = s = 0.0
     for term in range(WHOLE_TERMS):
         total += weights[term] * mind["whole"][term]
@@ -125,8 +125,13 @@ def count_tricks(mind: Record, weights: np.ndarray, strain: int) -> float:
         weight, side = weights[FIRST_SIDE_TERM + term], mind["side"][term]
         c, d, h, s = c + weight * side[0], d + weight * side[1], h + weight * side[2], s + weight * side[3]
     total += c + d + h + s
-    if strain != NOTRUMP:
-        total -= (c, d, h, s)[strain]
-        for term in range(TRUMP_TERMS):
-            total += weights[FIRST_TRUMP_TERM + term] * mind["trump"][term, strain]
-    return min(max(total, 0.0), 14.0)
+    c, d, h, s = total - c, total - d, total - h, total - s
+    for term in range(TRUMP_TERMS):
+        weight, trump = weights[FIRST_TRUMP_TERM + term], mind["trump"][term]
+        c, d, h, s = c + weight * trump[0], d + weight * trump[1], h + weight * trump[2], s + weight * trump[3]
+    return c, d, h, s, total
+
+
+@inlined
+def possible(tricks: float) -> float:
+    return tenths(min(max(tricks, 0.0), 14.0))

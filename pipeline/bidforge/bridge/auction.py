@@ -9,10 +9,13 @@ from bidforge.compiled import Record, inlined, kernel
 from bidforge.errors import AuctionError
 
 NOBODY = -1
+_GAMES = sum(1 << bid for bid in range(LAST_BID + 1) if bid // 5 >= GAME_LEVEL[bid % 5])
 AUCTION_FIELDS: list[tuple] = [
-    ("turn", "i8"),  # the seat to call
+    ("turn", "u4"),  # the seat to call; as an unsigned index it needs no check for counting from the end
     ("made", "i8"),  # calls so far
     ("bid", "i8"),  # the highest bid; PASS before any
+    ("level", "i8"),  # its level and strain
+    ("strain", "i8"),
     ("bidder", "i8"),  # the seat that made it
     ("doubled", "i8"),  # PASS, DOUBLE or REDOUBLE
     ("passes", "i8"),  # in a row, just now
@@ -25,7 +28,7 @@ CONTRACT = np.dtype([("bid", "i1"), ("doubled", "i1"), ("declarer", "i1")])  # b
 @inlined
 def start_auction(auction: Record, dealer: int) -> None:
     auction["turn"] = dealer
-    auction["made"] = auction["bid"] = auction["doubled"] = auction["passes"] = 0
+    auction["made"] = auction["bid"] = auction["level"] = auction["strain"] = auction["doubled"] = auction["passes"] = 0
     auction["bidder"] = NOBODY
     for strain in range(5):
         auction["named"][0, strain] = auction["named"][1, strain] = NOBODY
@@ -44,12 +47,12 @@ def we_hold(auction: Record) -> bool:
 
 @inlined
 def is_game(bid: int) -> bool:
-    return bid // 5 >= GAME_LEVEL[bid % 5]
+    return _GAMES >> bid & 1 == 1
 
 
 @inlined
 def cheapest_level(auction: Record, strain: int) -> int:
-    return max(1, auction["bid"] // 5 + (strain <= auction["bid"] % 5))
+    return max(1, auction["level"] + (strain <= auction["strain"]))
 
 
 @inlined
@@ -67,6 +70,7 @@ def add_call(auction: Record, call: int) -> None:
     auction["passes"] = auction["passes"] + 1 if call == PASS else 0
     if call > REDOUBLE:
         auction["bid"], auction["bidder"], auction["doubled"] = call, seat, PASS
+        auction["level"], auction["strain"] = call // 5, call % 5
         if auction["named"][seat & 1, call % 5] == NOBODY:
             auction["named"][seat & 1, call % 5] = seat
     elif call != PASS:
@@ -77,7 +81,7 @@ def add_call(auction: Record, call: int) -> None:
 
 @inlined
 def declarer(auction: Record) -> int:
-    return 0 if auction["bid"] == PASS else auction["named"][auction["bidder"] & 1, auction["bid"] % 5]
+    return 0 if auction["bid"] == PASS else auction["named"][auction["bidder"] & 1, auction["strain"]]
 
 
 @inlined
