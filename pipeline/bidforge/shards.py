@@ -15,6 +15,7 @@ from bidforge.errors import BidforgeError
 from bidforge.files import atomic
 
 DAMAGED = "damaged"  # the folder, beside the shards' own, for those that fail their checksum
+ROW_GROUP = 32_768  # rows that are decoded to read one
 _DIGITS = 24
 _NAME = re.compile(rf"\w[\w-]*-[0-9a-f]{{{_DIGITS}}}\.parquet")
 log = logging.getLogger("bidforge")
@@ -42,7 +43,7 @@ def _checksum(data: bytes) -> str:
 
 def parquet_bytes(frame: pl.DataFrame) -> bytes:
     buffer = io.BytesIO()
-    frame.write_parquet(buffer, statistics=False)
+    frame.write_parquet(buffer, statistics=False, row_group_size=ROW_GROUP)
     return buffer.getvalue()
 
 

@@ -1,7 +1,9 @@
 """Entries laid out as the flat arrays that the matcher reads."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,10 +65,29 @@ CONDITION = np.dtype(
 )
 NODE = np.dtype([("first", "u4"), ("last", "u4"), ("defines", "i8")])  # its edges; the calls it may define, as bits
 EDGE = np.dtype([("calls", "i8"), ("node", "i8")])
-MATCHER_COLUMNS = (
-    *("tier", "order", "scope", "where", "key", "call", "conditions", "share", "origin", "pinned"),
+_RULE_COLUMNS = ("tier", "order", "key", "call", "conditions", "share")
+_FILING_COLUMNS = (
+    *("tier", "order", "key", "call", "scope", "where", "origin", "pinned"),
     *("artificial", "forcing", "shows", "agrees", "tag", "optional", "convention"),
 )
+MATCHER_COLUMNS = tuple(dict.fromkeys(_RULE_COLUMNS + _FILING_COLUMNS))
+
+
+class Part(NamedTuple):
+    """A stretch of a table of entries, perhaps still in a file, so that a huge one is never in memory at once."""
+
+    rows: pl.LazyFrame
+    stored: int  # how many rows that gives,
+    dead: np.ndarray = np.empty(0, np.int64)  # and which of them, rising, are to be left out
+
+    @property
+    def size(self) -> int:
+        return self.stored - len(self.dead)
+
+    def live(self) -> pl.LazyFrame:
+        if not len(self.dead):
+            return self.rows
+        return self.rows.with_row_index().filter(~pl.col("index").is_in(self.dead.tolist())).drop("index")
 
 
 class Index(NamedTuple):
@@ -111,24 +132,43 @@ def find_key(table: np.ndarray, key: int) -> int:
 
 def _lookup(column: pl.Series, convert: Callable[[str], Any], dtype: Any) -> np.ndarray:
     """Convert a column of text that has few distinct values."""
-    names = column.unique().cast(pl.String).to_list()
-    return np.array([convert(name) for name in names], dtype)[column.cast(pl.Enum(names)).to_physical().to_numpy()]
+    names = column.unique()
+    if column.dtype == pl.String:
+        column, names = column.cast(pl.Enum(names)), names.cast(pl.Enum(names))
+    codes = names.to_physical().to_numpy()
+    table = np.zeros(int(codes.max(initial=0)) + 1, dtype)
+    table[codes] = np.array([convert(name) for name in names.to_list()], dtype)
+    return table.take(column.to_physical().to_numpy())
 
 
-def _conditions(lists: pl.Series) -> tuple[np.ndarray, np.ndarray]:
-    flat = lists.filter(lists.list.len() > 0).explode().struct.unnest()
-    weights = [(0.0,) * 5]
+def _joined(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    """Records are copied as bytes, which is many times quicker than field by field."""
+    return np.concatenate([array.view(np.uint8) for array in arrays]).view(arrays[0].dtype)
 
-    def template(name: str) -> tuple:
+
+class _Conditions:
+    """Turns lists of conditions into records, and numbers the honour weights that it meets. Threads may share it."""
+
+    def __init__(self) -> None:
+        self.weights: dict[tuple, int] = {(): 0}
+        self._lock = threading.Lock()
+
+    def _template(self, name: str) -> tuple:
         known = feature(name)
-        if known.weights:
-            weights.append(known.weights)
-        return 0, 0, known.slot, len(weights) - 1 if known.weights else 0, known.role, known.stage, known.public
+        with self._lock:
+            weights = self.weights.setdefault(known.weights or (), len(self.weights))
+        return 0, 0, known.slot, weights, known.role, known.stage, known.public
 
-    conditions = _lookup(flat["feature"], template, CONDITION)
-    conditions["low"] = flat["low"].to_numpy() - TOLERANCE
-    conditions["high"] = flat["high"].to_numpy() + TOLERANCE
-    return conditions, np.array(weights)
+    def records(self, lists: pl.Series) -> np.ndarray:
+        filled = lists.list.len() > 0
+        flat = (lists if filled.all() else lists.filter(filled)).explode().struct.unnest()
+        conditions = _lookup(flat["feature"], self._template, CONDITION)
+        np.subtract(flat["low"].to_numpy(), TOLERANCE, out=conditions["low"])
+        np.add(flat["high"].to_numpy(), TOLERANCE, out=conditions["high"])
+        return conditions
+
+    def honour_weights(self) -> np.ndarray:
+        return np.array([weights or (0.0,) * 5 for weights in self.weights], np.float64)
 
 
 class _Patterns:
@@ -194,6 +234,7 @@ def _rules(entries: pl.DataFrame) -> np.ndarray:
     rules["share"] = entries["share"].to_numpy()
     calls = _lookup(entries["call"], parse_entry_call, np.dtype([("role", "i1"), ("call", "i1")]))
     rules["role"], rules["call"] = calls["role"], calls["call"]
+    rules["group"] = np.where(entries["tier"].to_numpy() == EXACT, GENERATED_EXACT, GENERATED_SITUATION)
     return rules
 
 
@@ -208,15 +249,78 @@ def changeable(entries: pl.DataFrame) -> pl.Series:
     return entries.select(free).to_series()
 
 
-def build_index(entries: pl.DataFrame, model: Model) -> Index:
+class _Read(NamedTuple):
+    rules: np.ndarray
+    conditions: np.ndarray
+    keys: np.ndarray  # beside each rule: the key of its exact auction, or NONE
+    filed: pl.DataFrame  # the rows that need more than their key to be filed
+
+
+def _filing(part: Part, start: int, wanted: pl.Expr) -> pl.DataFrame:
+    return part.live().select(_FILING_COLUMNS).with_row_index("row", start).filter(wanted).collect()
+
+
+def _read_part(part: Part, start: int, conditions: _Conditions) -> _Read:
+    exact = pl.col("scope") == "auction"
+    filed = ~exact | (pl.col("origin") != "generated") | pl.col("pinned")  # all but the bulk of a huge table
+    entries = part.rows.select(*_RULE_COLUMNS, exact=exact, filed=filed).collect()
+    rules, keys = _rules(entries), np.where(entries["exact"].to_numpy(), entries["key"].to_numpy(), NONE)
+    if len(part.dead):
+        live = np.delete(np.arange(part.stored), part.dead)
+        rules, keys = rules.take(live), keys.take(live)
+    source = part if entries["filed"].any() else Part(part.rows.clear(), 0)
+    return _Read(rules, conditions.records(entries["conditions"]), keys, _filing(source, start, filed))
+
+
+def _read_parts(parts: Sequence[Part], conditions: _Conditions) -> _Read:
+    starts = np.cumsum([0, *(part.size for part in parts[:-1])]).tolist()
+    if len(parts) == 1:
+        read = _read_part(parts[0], 0, conditions)
+    else:
+        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+            rules, records, keys, filed = zip(
+                *pool.map(_read_part, parts, starts, [conditions] * len(parts)), strict=True
+            )
+            for later, first in zip(rules[1:], np.cumsum([len(some) for some in records]).tolist(), strict=False):
+                later["first"] += first
+            all_rules, all_records, all_keys = pool.map(_joined, (rules, records, keys))
+        read = _Read(all_rules, all_records, all_keys, pl.concat(filed))
+    # Whether an entry may change depends on the pinned ones in its list, so those lists are taken whole.
+    held = read.filed.filter(pl.col("scope") == "auction", pl.col("pinned") | (pl.col("origin") == "person"))["key"]
+    if len(held):
+        beside = pl.col("key").is_in(held.implode())
+        more = [
+            _filing(part, start, beside)
+            for part, start in zip(parts, starts, strict=True)
+            if pl.Series(read.keys[start : start + part.size]).is_in(held.implode()).any()
+        ]
+        read = read._replace(filed=pl.concat([read.filed, *more]).unique("row").sort("row"))
+    return read
+
+
+def _exact_lists(keys: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows for exact auctions by key, rank and row; each list's key and length. Quickest if nearly in order."""
+    rows = np.argsort(keys, kind="stable")[np.count_nonzero(keys == NONE) :]
+    keys, ranks = keys[rows], ranks[rows]
+    follows = keys[1:] == keys[:-1]
+    firsts = np.flatnonzero(np.concatenate([[len(rows) > 0], ~follows]))
+    lengths = np.diff(firsts, append=len(rows))
+    unranked = np.zeros(len(firsts), bool)
+    unranked[np.searchsorted(firsts, np.flatnonzero(follows & (ranks[1:] < ranks[:-1])), side="right") - 1] = True
+    places = np.flatnonzero(np.repeat(unranked, lengths))
+    rows[places] = rows[places[np.lexsort((ranks[places], keys[places]))]]
+    return rows, keys[firsts], lengths
+
+
+def build_index(table: pl.DataFrame | Sequence[Part], model: Model) -> Index:
     """Index entries that have at least MATCHER_COLUMNS. Rows keep their numbers."""
-    entries = entries.select(MATCHER_COLUMNS).with_row_index("row")
-    rules = _rules(entries)
-    kind = np.where(entries["tier"].to_numpy() == EXACT, GENERATED_EXACT, GENERATED_SITUATION)
-    rules["group"] = kind * changeable(entries).to_numpy()
+    known = _Conditions()
+    parts = [Part(table.lazy(), len(table))] if isinstance(table, pl.DataFrame) else table
+    rules, conditions, keys, entries = _read_parts(parts, known)
+    rules["group"][entries["row"].to_numpy()] *= changeable(entries).to_numpy()
 
     patterns = _Patterns()
-    authored = entries.drop("conditions").filter((pl.col("origin") != "generated") | (pl.col("scope") == "pattern"))
+    authored = entries.filter((pl.col("origin") != "generated") | (pl.col("scope") == "pattern"))
     rules["meaning"][authored["row"].to_numpy()] = [patterns.add(entry) for entry in authored.iter_rows(named=True)]
     nodes, edges = patterns.arrays()
 
@@ -224,21 +328,19 @@ def build_index(entries: pl.DataFrame, model: Model) -> Index:
     filed = np.array(patterns.lists, np.int64).reshape(-1, 2)
     lists = np.concatenate([_lookup(situated["where"], situation_index, np.int64), filed[:, 0]])
     rows = np.concatenate([situated["row"].to_numpy(), filed[:, 1]])
-    exact = entries.select("row", "key", rank=rules["rank"]).filter(entries["scope"] == "auction").sort("key", "rank")
-    runs = exact["key"].rle().struct.unnest()
-    sizes = [np.bincount(lists, minlength=FIRST_NODE_LIST + 3 * len(nodes)), runs["len"].to_numpy()]
+    exact_rows, exact_keys, exact_sizes = _exact_lists(keys, rules["rank"])
+    sizes = [np.bincount(lists, minlength=FIRST_NODE_LIST + 3 * len(nodes)), exact_sizes]
 
-    conditions, honour_weights = _conditions(entries["conditions"])
     return Index(
         rules,
         conditions,
-        honour_weights,
+        known.honour_weights(),
         np.array(list(patterns.meanings), MEANING),
-        np.concatenate([rows[np.lexsort((rules["rank"][rows], lists))], exact["row"].to_numpy()]).astype(np.uint32),
+        np.concatenate([rows[np.lexsort((rules["rank"][rows], lists))], exact_rows]).astype(np.uint32),
         np.cumsum(np.concatenate([[0], *sizes])).astype(np.uint32),
         nodes,
         edges,
-        key_table(runs["value"].to_numpy()),
+        key_table(exact_keys),
         key_table(model.keys),
         np.array(model.pictures, np.float32, order="C"),
         np.array(model.picture_weights, np.float64, order="C").view(PICTURE_WEIGHTS).ravel(),

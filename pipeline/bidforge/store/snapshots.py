@@ -16,8 +16,9 @@ from bidforge.bidding.entry import ENTRY_SCHEMA
 from bidforge.bidding.model import Model
 from bidforge.errors import BidforgeError, did_you_mean
 from bidforge.files import DATA
-from bidforge.shards import Damaged, parquet_bytes, writing
+from bidforge.shards import ROW_GROUP, Damaged, parquet_bytes, writing
 from bidforge.store.manifests import plain
+from bidforge.store.parts import from_parts, parts_of, scan, split
 
 FORMAT = 1
 SNAPSHOT_FORMATS = ("parquet", "sqlite")
@@ -42,20 +43,22 @@ def write_snapshot(database: Database, path: Path, format: str = "parquet") -> s
     """Write the file, whole or not at all, and give its checksum."""
     if format not in SNAPSHOT_FORMATS:
         raise BidforgeError(f"{format!r} is not a snapshot format{did_you_mean(format, SNAPSHOT_FORMATS)}")
-    entries, model = database.entries.select(*ENTRY_SCHEMA), database.model.to_frame()
-    about = {"format": FORMAT, "scoring": database.scoring, "entries": len(entries), "info": database.info}
+    parts, model = parts_of(database), database.model.to_frame()
+    count = sum(part.size for part in parts)
+    about = {"format": FORMAT, "scoring": database.scoring, "entries": count, "info": database.info}
     header = {"bidforge": json.dumps(about, default=plain), "checksum": (_LABEL + _BLANK).decode()}
     with writing(Path(path)) as temporary:
         if format == "parquet":
             metadata = {"model": base64.b64encode(parquet_bytes(model)).decode()} | header
             try:
-                entries.write_parquet(temporary, metadata=metadata, statistics=False)
+                rows = scan(parts).select(*ENTRY_SCHEMA)
+                rows.sink_parquet(temporary, metadata=metadata, statistics=False, row_group_size=ROW_GROUP)
             except pl.exceptions.ComputeError as error:  # how polars reports a full disk
                 raise OSError(str(error)) from None
         else:
             from bidforge.store.sqlite import write_tables
 
-            write_tables(temporary, header, entries, model)
+            write_tables(temporary, header, (part.live().select(*ENTRY_SCHEMA).collect() for part in parts), model)
         with temporary.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
             place, checksum = _checksum(data, format)
             data[place] = checksum
@@ -76,14 +79,15 @@ def read_snapshot(path: Path) -> Database:
     if format == "parquet":
         header = pl.read_parquet_metadata(data)
         about = _about(path, header)
-        entries, model = pl.read_parquet(data).rechunk(), pl.read_parquet(base64.b64decode(header["model"]))
+        rows, model = pl.scan_parquet(data), pl.read_parquet(base64.b64decode(header["model"]))
     else:
         from bidforge.store.sqlite import connect, read_header, read_tables
 
         with connect(data) as connection:
             about = _about(path, read_header(connection))
             entries, model = read_tables(connection)
-    return Database(entries, Model.from_frame(model), about["scoring"], about["info"])
+        rows = entries.lazy()
+    return from_parts(split(rows, about["entries"]), Model.from_frame(model), about["scoring"], about["info"])
 
 
 def _about(path: Path, header: dict[str, str]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import math
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -35,12 +35,14 @@ def _insert(connection: sqlite3.Connection, table: str, frame: pl.DataFrame) -> 
     connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * frame.width)})", frame.iter_rows())
 
 
-def write_tables(path: Path, header: dict[str, str], entries: pl.DataFrame, model: pl.DataFrame) -> None:
+def write_tables(path: Path, header: dict[str, str], parts: Iterable[pl.DataFrame], model: pl.DataFrame) -> None:
     try:
         with closing(sqlite3.connect(path)) as connection, connection:
             connection.executescript(_TABLES)
             connection.executemany("INSERT INTO snapshot VALUES (?, ?)", sorted(header.items(), reverse=True))
-            for part in entries.with_row_index("row").iter_slices(_BATCH):
+            start = 0
+            for entries in parts:
+                part, start = entries.with_row_index("row", start), start + len(entries)
                 _insert(connection, "entries", part.drop("conditions"))
                 count = pl.col("conditions").list.len()
                 conditions = part.filter(count > 0).select("row", pl.int_ranges(count).alias("number"), "conditions")

@@ -20,6 +20,7 @@ from bidforge.store import master
 from bidforge.store.candidates import Candidate, Verdict
 from bidforge.store.ledger import CANDIDATES, VERDICTS, append, candidate_row, ledger, row_candidate
 from bidforge.store.manifests import Conflict, Manifest, list_versions, plain, read_manifest, write_manifest
+from bidforge.store.parts import from_parts
 from bidforge.store.snapshots import shipped_database
 
 if TYPE_CHECKING:
@@ -110,10 +111,10 @@ class Workspace:
             return replace(shipped, info=shipped.info | {"version": 0})
         manifest = self._kept(version)
         with self._explained(version):
-            entries = master.scan_entries(self.path / MASTER, manifest)
+            parts = master.read_parts(self.path / MASTER, manifest)
             model = master.read_model(self.path / MASTER, manifest)
         info = {"version": version, "system": manifest.system, "switches": manifest.switches}
-        return Database(entries.collect().rechunk(), model, manifest.scoring, info)
+        return from_parts(parts, model, manifest.scoring, info)
 
     def create(
         self,
