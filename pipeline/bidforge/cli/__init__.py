@@ -15,6 +15,7 @@ COMMANDS = {
     "bid": "give the call for one hand",
     "explain": "say what each call of an auction shows, and list the entries for the next",
     "lint": "find faults in a system",
+    "hands": "find test hands for the lines of a system that have none",
     "review": "accept, reject and edit candidates, in the browser or here",
     "check": "compare with a baseline, and fail on a regression",
     "match": "play a duplicate match",

@@ -60,9 +60,9 @@ def _spelled_out(text: str, definitions: dict[str, str]) -> str:
 
 
 def _definitions(notes: Notes, on: Collection[str]) -> dict[str, str]:
-    """What each name stands for. The last definition wins, and a system's own beats its base's."""
+    """What each name stands for. The last definition wins; a user's beats a shipped one, and a system's its base's."""
     definitions: dict[str, str] = {}
-    for line in sorted(notes.definitions, key=lambda line: -line.depth):
+    for line in sorted(notes.definitions, key=lambda line: (not line.shipped, -line.depth)):
         with located(line.source):
             text = _spelled_out(line.conditions, definitions)
             parse_conditions(fill_words(text, bindings(variables_in("", text), ())[0]))
@@ -143,8 +143,11 @@ def _expand(line: Line, definitions: dict[str, str], only_first: bool) -> Iterat
         yield fields
 
 
-def _take_out(line: Line, new: list[Fields], filed: dict[str, list[Fields]]) -> None:
-    """Remove the entries of earlier lines that this one removes or replaces. A replacement takes their place."""
+def _take_out(line: Line, new: list[Fields], filed: dict[str, list[Fields]]) -> bool:
+    """Remove the entries of earlier lines that this one removes or replaces. A replacement takes their place.
+
+    Returns whether there were any.
+    """
     found = False
     for fields in new:
         listed = filed.get(fields["where"], [])
@@ -152,7 +155,13 @@ def _take_out(line: Line, new: list[Fields], filed: dict[str, list[Fields]]) -> 
         if old:
             found, filed[fields["where"]] = True, [other for other in listed if other not in old]
             fields["order"] = min((o["order"] for o in old if o["tier"] == fields["tier"]), default=fields["order"])
-    if not found and line.depth == 0:
+    return found
+
+
+def _check_target(line: Line, new: list[Fields], earlier: list[Line]) -> None:
+    """A removal that finds nothing is a mistake, unless what it is for is only switched off."""
+    wanted = {(fields["where"], fields["call"]) for fields in new}
+    if not any((where, c) in wanted for old in earlier for where, call, _ in _places(old, "") for c in (call, "")):
         raise EntryError(f"there is no earlier entry for {line.subject} under this heading, written the same way")
 
 
@@ -172,10 +181,10 @@ def _check_tags(notes: Notes) -> None:
 
     tags = {stem(line.clauses.get("tag", "")) for line in notes.lines}
     for line in notes.lines:
-        for pattern in line.scope.patterns:
+        for pattern in () if line.shipped else line.scope.patterns:  # a system may use only some of a shipped file
             if pattern[:1] == "@" and stem(pattern.split()[0]) not in tags:
                 with located(line.source):
-                    choose_from(stem(pattern.split()[0]), tags - {""}, "tag in this line's heading:")
+                    choose_from(stem(pattern.split()[0]), tags - {""}, "heading tag")
 
 
 def expand_notes(notes: Notes, on: Collection[str]) -> list[Fields]:
@@ -192,8 +201,8 @@ def expand_notes(notes: Notes, on: Collection[str]) -> list[Fields]:
                 continue
             for fields in new:
                 fields["order"] = (line.scope.last, line.depth, number)
-            if line.removes or "replaces" in line.clauses:
-                _take_out(line, new, filed)
+            if (line.removes or "replaces" in line.clauses) and not _take_out(line, new, filed):
+                _check_target(line, new, notes.lines[:number])
             if (count := count + len(new)) > MAX_ENTRIES:
                 raise EntryError(f"a system can have at most {MAX_ENTRIES:,} entries once its variables are filled in")
         for fields in () if line.removes else new:

@@ -74,7 +74,8 @@ def add_test_hands(entries: list[Fields], files: list[Path], on: Collection[str]
         if not example.switch or (example.switch[1:] in on) == (example.switch[0] == "+")
     }
     for fields in entries:
-        if "test_hand" not in fields and (example := examples.get(fields["id"])):
+        example = examples.get(fields["id"])
+        if example and "test_hand" not in fields and fields.get("test_auction", example.auction) == example.auction:
             fields |= {"test_hand": example.hand, "test_auction": example.auction, "test_vul": example.vul}
     for fields in entries:
         if "test_hand" in fields and "test_auction" not in fields:

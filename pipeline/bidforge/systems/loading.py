@@ -37,7 +37,8 @@ def system_path(name_or_path: str | Path) -> Path:
 def _settle(notes: Notes, switches: Mapping[str, bool]) -> dict[str, Convention]:
     """Apply the switches in layers: the bases', the system's own, then the caller's.
 
-    A convention switched on displaces a rival that an earlier layer left on. Rivals within one layer are an error.
+    A convention switched on brings in those that it needs, and displaces a rival that an earlier layer left on.
+    Rivals within one layer are an error.
     """
     known = notes.conventions
     rivals = {
@@ -49,6 +50,10 @@ def _settle(notes: Notes, switches: Mapping[str, bool]) -> dict[str, Convention]
     layers.append({choose_from(n.lower().replace("_", "-"), known, "convention"): on for n, on in switches.items()})
     state = {name: convention.on for name, convention in known.items()}
     for layer in layers:
+        wanted = [name for name in layer if layer[name]]
+        for name in wanted:
+            wanted += [need for need in known[name].needs if need not in wanted]
+        layer = dict.fromkeys(wanted, True) | layer
         state |= {rival: False for name in layer if layer[name] for rival in rivals[name]} | layer
     while lacking := [(n, need) for n in known if state[n] for need in known[n].needs if not state[need]]:
         name, need = lacking[0]
@@ -70,5 +75,9 @@ def load_system(name_or_path: str | Path, switches: Mapping[str, bool] = {}) -> 
     entries = expand_notes(notes, on)
     if not entries:
         raise EntryError(f"{name_or_path} has no entries")
-    add_test_hands(entries, notes.files, on)
-    return System(notes.name, [Entry(**fields) for fields in entries], conventions)
+    # Systems that include shipped files share SAYC's entries, and so its hands.
+    add_test_hands(entries, list(dict.fromkeys([system_path("sayc"), *notes.files])), on)
+    used = {name for line in notes.lines for group in line.scope.needed for name in group}
+    used |= {need for name in used for need in conventions[name].needs}
+    offered = {name: convention for name, convention in conventions.items() if name in used}
+    return System(notes.name, [Entry(**fields) for fields in entries], offered)

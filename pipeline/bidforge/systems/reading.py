@@ -64,6 +64,7 @@ class Line:
 
     source: str
     depth: int  # how many `extends` away from the system's own file
+    shipped: bool
     scope: Scope
     subject: str  # the call, or the name defined
     conditions: str = ""
@@ -150,11 +151,11 @@ class _File:
     """One file being read, with the section and heading that it has reached."""
 
     def __init__(self, notes: Notes, path: Path, depth: int) -> None:
-        self.notes, self.path, self.depth = notes, path, depth
+        self.notes, self.path, self.depth, self.shipped = notes, path, depth, is_shipped(path)
         self.section = self.heading = Scope()
 
     def read(self, outer: tuple[Path, ...]) -> None:
-        label = self.path.name if is_shipped(self.path) else str(self.path)
+        label = self.path.name if self.shipped else str(self.path)
         chain = (*outer, self.path.resolve())
         for number, text in enumerate(file_text(self.path).translate(_PLAIN).split("\n"), 1):
             if text.strip()[:1] in ("", "#"):
@@ -233,7 +234,7 @@ class _File:
             if not equals:
                 raise EntryError("write a definition as 'define NAME = conditions'")
             scope = self._scope(Scope(), _clauses(parts, ("with", "unless")), source)
-            notes.definitions.append(Line(source, self.depth, scope, _name(name.strip()), conditions))
+            notes.definitions.append(Line(source, self.depth, self.shipped, scope, _name(name.strip()), conditions))
         elif word in ("opening", "after"):
             if bool(rest) != (word == "after"):
                 raise EntryError("a heading is 'opening' alone, or 'after' and an auction")
@@ -246,7 +247,9 @@ class _File:
             call, _, conditions = (rest if removes else head).partition(":")
             clauses = _clauses(parts, _SCOPE_CLAUSES if removes else _ENTRY_CLAUSES)
             scope = self._scope(self.heading, clauses, source)
-            notes.lines.append(Line(source, self.depth, scope, call.strip(), conditions, clauses, prose, removes))
+            notes.lines.append(
+                Line(source, self.depth, self.shipped, scope, call.strip(), conditions, clauses, prose, removes)
+            )
         return None
 
 
@@ -257,4 +260,6 @@ def read_notes(path: Path) -> Notes:
     for name, source in notes.mentions.items():
         with located(source):
             choose_from(name, [*notes.conventions, *_SECTIONS], "convention")
+            if name in _SECTIONS:
+                raise EntryError(f"{name!r} is a section, and cannot be switched")
     return notes
