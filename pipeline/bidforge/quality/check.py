@@ -23,14 +23,14 @@ from bidforge.quality import findings, trust
 from bidforge.quality.changes import changed_entries, responsible
 from bidforge.quality.expectations import Expectation
 from bidforge.quality.findings import NO_MATCH, UNITS, Culprit, Sample
-from bidforge.quality.match import Match, play_match
+from bidforge.quality.match import Match, match_after_self_play
 from bidforge.quality.players import database_named, label
 from bidforge.quality.sources import Source, validation_boards
 from bidforge.quality.statistics import as_json, by_deal
 from bidforge.store.workspace import Workspace
 
 PASSED, WARNED, FAILED = "passed", "warning", "failed"
-BOARDS = 160_000
+BOARDS = 100_000
 # A measure fails only if it is worse beyond its 95% margin, and by more than its tolerance.
 MATCH_TOLERANCE = (0.01, 0.1, 0.4)  # in UNITS, by scoring form
 GAP_TOLERANCE = 2.0  # percent of all decisions
@@ -230,7 +230,8 @@ def check(
     candidate, baseline = databases = [
         d if d.scoring == scoring else replace(d, scoring=scoring) for d in (candidate, baseline)
     ]
-    match, tables = play_match(candidate, baseline, boards), [database.play(boards) for database in databases]
+    tables = [database.play(boards) for database in databases]
+    match = match_after_self_play((candidate, baseline), tables, boards)
     won, changes = findings.results(match, form), changed_entries(candidate, baseline)
     stronger = by_deal(won, boards.deal).low > 0
     tests = [

@@ -57,7 +57,10 @@ def _table(text: str) -> tuple[dict[str, int], Rows]:
             if "hand" in columns and len(columns) > 1:
                 if missing := [name for name in _NEEDED if name not in columns]:
                     raise BidforgeError(f"line {line}: no column is headed {_COLUMNS[missing[0]][0]!r}")
-                return columns, [row for row in rows[place + 1 :] if row[1] != cells]
+                below = [row for row in rows[place + 1 :] if row[1] != cells]
+                if long := [number for number, row in below if any(row[len(cells) :])]:
+                    raise BidforgeError(f"line {long[0]}: there are more cells than headings (quote any separator)")
+                return columns, below
     for rows in readings:
         if any(len(cells) >= len(_NEEDED) and _LIKE_A_HAND.match(cells[0]) for _, cells in rows[:50]):
             return {name: place for place, name in enumerate(_COLUMNS)}, rows

@@ -1,5 +1,6 @@
 """Duplicate: each board is bid at two tables, with the players changing directions, and scored double dummy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -124,6 +125,30 @@ class Match:
 
 def play_match(a: Player, b: Player, boards: Boards) -> Match:
     return Match((a, b), boards, (play_table(a, b, boards), play_table(b, a, boards)))
+
+
+def _table_from(
+    players: tuple[Player, Player], alone: Sequence[Auctions], boards: Boards, apart: np.ndarray
+) -> Auctions:
+    """One table, North-South's player first, bidding only the boards that are `apart` and copying the others."""
+    bid, lengths = play_table(*players, boards[apart]), np.diff(alone[0].starts)
+    lengths[apart] = np.diff(bid.starts)
+    starts, new = np.cumsum(np.append(0, lengths)), np.repeat(apart, lengths)
+    seats = np.arange(starts[-1]) + np.repeat(boards.dealer - starts[:-1], lengths)
+    ours, theirs = (np.repeat(~apart, np.diff(table.starts)) for table in alone)
+    calls, rows, contracts = np.empty(len(new), np.uint8), np.empty(len(new), np.int32), alone[0].contracts.copy()
+    calls[new], rows[new], contracts[apart] = bid.calls, bid.rows, bid.contracts
+    calls[~new] = alone[0].calls[ours]
+    rows[~new] = np.where(seats[~new] & 1, alone[1].rows[theirs], alone[0].rows[ours])
+    return Auctions(calls, rows, starts, contracts)
+
+
+def match_after_self_play(players: tuple[Player, Player], alone: Sequence[Auctions], boards: Boards) -> Match:
+    """The same as play_match, given each player's auctions with itself: where those agree, so do both tables."""
+    apart = np.zeros(len(boards), bool)
+    apart[first_differences(*alone)[0]] = True
+    first, second = _table_from(players, alone, boards, apart), _table_from(players[::-1], alone[::-1], boards, apart)
+    return Match(players, boards, (first, second))
 
 
 def duplicate(a: Player, b: Player, boards: Boards, form: int = IMPS, punish: bool = False) -> np.ndarray:
