@@ -194,6 +194,13 @@ def test_a_python_object_plays_and_is_ranked(run, tmp_path):
     assert first["as_bid"]["mean"] == pytest.approx(-sum(standing["as_bid"]["mean"] for standing in others))
 
 
+def test_two_files_of_one_name_are_two_players(run, tmp_path):
+    for folder, call in (("a", "'P'"), ("b", "'P' if auction else '7NT'")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "bot.py").write_text(f"class Bot:\n def bid(self, hand, auction, vul): return {call}\n")
+    assert run("match a/bot.py:Bot b/bot.py:Bot --boards 50 --json")[1]["as_bid"]["mean"] > 5
+
+
 def test_diff_lists_the_added_entry(run):
     assert "added rash\n                  + " in run("diff")[1]
     assert run("diff 2 1 --json")[1]["counts"] == {"added": 0, "changed": 0, "dropped": 1}

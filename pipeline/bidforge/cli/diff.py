@@ -6,10 +6,11 @@ from bidforge.bridge.boards import random_boards
 from bidforge.cli.options import add_json, add_workspace, number, print_json
 from bidforge.quality.changes import difference
 from bidforge.quality.players import DATABASES, database_named, label
+from bidforge.quality.sources import MAX_BOARDS
 from bidforge.quality.statistics import as_json
 from bidforge.store.workspace import Workspace
 
-BOARDS, MAX_BOARDS, LISTED = 100_000, 10_000_000, 50
+BOARDS, LISTED = 100_000, 50
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -16,9 +16,9 @@ from bidforge.quality.report import MatchReport, RankingReport, match_report, ra
 from bidforge.quality.statistics import as_json
 from bidforge.store.workspace import Workspace
 
-BOARDS, ENGINE_BOARDS = 100_000, 12_000
+BOARDS, ENGINE_BOARDS = 100_000, 12_000  # for two players; with more, each shares them among its opponents
 MAX_PLAYERS = 20
-MAX_TABLE_BOARDS = 40_000_000  # boards times tables, in a ranking
+MAX_TABLE_BOARDS = 20_000_000  # boards times tables
 
 
 def add_boards(parser: argparse.ArgumentParser, default: str) -> None:
@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "players", nargs="+", metavar="PLAYER", help=f"{DATABASES}; {ENGINES}. One alone plays the current version"
     )
-    add_boards(parser, f"{BOARDS:,}, or {ENGINE_BOARDS:,} with an outside engine")
+    add_boards(parser, f"{BOARDS:,}, or {ENGINE_BOARDS:,} with an outside engine, shared among a player's opponents")
     parser.add_argument(
         "--scoring",
         choices=(*SCORING_FORMS, "cross-imps", "butler"),
@@ -83,8 +83,9 @@ def run(args: argparse.Namespace) -> None:
     workspace, scoring = Workspace(args.workspace), args.scoring if args.scoring in SCORING_FORMS else "imps"
     players = [player_named(name, workspace, scoring) for name in given]
     names = [label(name, workspace) for name in given]
-    count = args.boards or (BOARDS if all(isinstance(player, Database) for player in players) else ENGINE_BOARDS)
-    if count > (most := MAX_TABLE_BOARDS // (len(players) * (len(players) - 1))):
+    usual = BOARDS if all(isinstance(player, Database) for player in players) else ENGINE_BOARDS
+    count, most = args.boards or usual // (len(players) - 1), MAX_TABLE_BOARDS // (len(players) * (len(players) - 1))
+    if count > most:
         raise BidforgeError(f"{len(players)} players can play at most {most:,} boards")
     source = chosen_boards(args, workspace, count)
     report: MatchReport | RankingReport

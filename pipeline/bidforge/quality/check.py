@@ -157,10 +157,10 @@ def _trust_test(databases: Sequence[Database], tables: Sequence[Auctions], board
     new = {key for key, n in now.items() if not before[key] or n - before[key] > 3 * math.sqrt(n + before[key])}
     examples = {cause(fault): fault for fault in reversed(found)}
     details = [
-        f"{now[key]:,} times (was {before[key]:,}): {examples[key]}"
+        f"{now[key]:,} (was {before[key]:,}) like this: {examples[key]}"
         for key in sorted(now, key=lambda key: (key not in new, -now[key]))
     ]
-    summary = f"{len(found):,} faults, from {len(now):,} causes of which {len(new):,} are new" if found else "no faults"
+    summary = f"faults: {len(found):,}; causes: {len(now):,}, new: {len(new):,}" if found else "no faults"
     figures = {"faults": len(found), "new_causes": len(new)}
     return Outcome("trust", _status(bool(new), bool(found)), summary, _some(details), figures)
 

@@ -48,7 +48,7 @@ def _contested(table: Auctions) -> np.ndarray:
     actions = np.flatnonzero(table.calls != PASS)
     board = table.board_of_call()[actions]
     acted[(actions - table.starts[board]) % 2, board] = True
-    return acted.all(axis=0)
+    return acted[0] & acted[1]
 
 
 def _level(table: Auctions) -> np.ndarray:

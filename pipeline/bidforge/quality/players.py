@@ -1,17 +1,19 @@
 """The names by which users choose who plays: versions, files, shipped systems and outside engines."""
 
-import importlib
 import re
 import sys
 from dataclasses import replace
+from importlib import import_module
+from importlib.machinery import SourceFileLoader
 from operator import attrgetter
 from pathlib import Path
+from types import ModuleType
 
 import polars as pl
 
 from bidforge.bidding.bidder import Bidder
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import to_frame
+from bidforge.bidding.entry import make_id, to_frame
 from bidforge.errors import BidforgeError, did_you_mean
 from bidforge.quality.engines import EPBOT_SYSTEMS, EPBot, PythonEngine
 from bidforge.quality.match import Player
@@ -66,12 +68,21 @@ def database_named(name: str, workspace: Workspace) -> Database:
     raise BidforgeError(f"{name!r} is not a file, a folder or a version{did_you_mean(word, _WORDS)}: use {DATABASES}")
 
 
+def _script(path: Path) -> ModuleType:
+    """A file as a module of its own, since two players may come from files of the same name."""
+    loader = SourceFileLoader(f"player_{make_id(path.resolve())}", str(path))
+    module = sys.modules[loader.name] = ModuleType(loader.name)
+    module.__file__ = loader.path
+    loader.exec_module(module)
+    return module
+
+
 def _python_player(module: str, attribute: str) -> Player:
     """An object from the user's code. A class or a function is called to make it."""
-    name, script = f"{module}:{attribute}", module.endswith(".py")
+    name = f"{module}:{attribute}"
     sys.path.insert(0, str(Path(module).parent.resolve()))  # for a module's name, that is the current folder
     try:
-        bidder = attrgetter(attribute)(importlib.import_module(Path(module).stem if script else module))
+        bidder = attrgetter(attribute)(_script(Path(module)) if module.endswith(".py") else import_module(module))
         if isinstance(bidder, type) or (callable(bidder) and not hasattr(bidder, "bid")):
             bidder = bidder()
     except Exception as error:  # the user's code may raise anything

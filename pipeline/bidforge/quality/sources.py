@@ -17,7 +17,7 @@ from bidforge.files import read_text
 from bidforge.solving.bank import Bank, read_deals
 from bidforge.solving.solver import solve
 
-MAX_BOARDS = 10_000_000
+MAX_BOARDS = 2_000_000
 MAX_SOLVED = 20_000  # deals to solve for one match: about an hour and a half of CPU time
 MAX_MEGABYTES = 200
 _FRESH = 0x66726573  # keeps a match's new deals apart from those that the same seed adds to a bank
