@@ -105,4 +105,4 @@ def read_lin(text: str) -> Iterator[BoardRecord | Problem]:
         except BidforgeError as error:
             yield Problem.left_out(line, label, error)
         else:
-            yield BoardRecord(line, label, dealer, vul, hands, calls)
+            yield BoardRecord(line, label, dealer, vul, hands, bytes(calls))

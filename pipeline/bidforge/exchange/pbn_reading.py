@@ -27,15 +27,16 @@ _WANTED = "(?i:board|dealer|deal|vulnerable|auction|doubledummytricks|optimumres
 _UNKNOWN = ("", "?", "-")
 _ABSENT = ("", "", 0)
 # A brace comment may hold empty lines and tags. One that meets a deal and then another `{` was never closed.
-_COMMENT = r"\{[^{}]*+\}|\{(?:(?!\n\[Deal )[^}])*+\}|;.*|(?<![^\n])%.*"
+_COMMENT = r"\{[^{}]*+\}|\{(?:(?!\n\[Deal )[^}])*+[^{}]*+\}|;.*|%(?<![^\n]%).*"
 _UNCLOSED = r"\{(?:[^\n]++|\n(?![\n\[]))*+"
-_TEXT = rf'[^\[{{;%"\n]++|\n(?![^\S\n]*\n)|{_COMMENT}|{_UNCLOSED}|"[^"\n]*+"?|%'
+_ROWS = r'[^\[{;%"\n]++(?:\n\w[^\[{;%"\n]*+)*+'
+_TEXT = rf'{_ROWS}|\n(?![^\S\n]*\n)|{_COMMENT}|{_UNCLOSED}|"[^"\n]*+"?|%'
 _MORE_ROWS = r"\n\s*+(?=(?i:[1-7][CDHSN]T?|pass|xx?|ap|[NESW])\b)"  # after an empty line that should not be there
 # A value runs to the quote before the bracket, since programs forget to escape quotes and backslashes.
-_SKIPPED = rf'\[(?!\s*+{_WANTED}\s*+")(?:\s*+\w++\s*+"(?:[^"\n]*+"\]|.*?"\s*+\]|.*))?|{_TEXT}'
+_SKIPPED = rf'\[(?!\s*+{_WANTED}\s*+")(?:\s*+\w++\s*+"(?:[^"\n]*+"\](?:\n(?=\[))?|.*?"\s*+\]|.*))?|{_TEXT}'
 _TAG = rf'\[\s*+(\w++)\s*+"(?:(.*?)"\s*+\]|.*)((?:{_TEXT}|{_MORE_ROWS})*+)'
 _TOKEN = re.compile(rf"(?:{_SKIPPED})*+(?:{_TAG}|\n\s*\n|\Z)")
-_ANNOTATION = re.compile(rf'{_COMMENT}|"[^"\n]*"|=[^=\s]*=|\$\d+|[!?*+,]')
+_ANNOTATION = re.compile(rf'{_COMMENT}|"[^"\n]*"|=[^=\s]*=|\$\d+|!|\?|\*|\+|,')
 _ALL_PASS, _NOT_YET, _IRREGULAR, _NO_CALL = range(-4, 0)
 _STRAINS = {"C": 0, "D": 1, "H": 2, "S": 3, "N": 4, "NT": 4}
 _COLUMNS = ("declarer", "denomination", "result")
@@ -180,7 +181,7 @@ def read_pbn(text: str) -> Iterator[BoardRecord | Problem]:
             calls = None
         table = game.get("optimumresulttable", _ABSENT)[1]
         heading = values["optimumresulttable"] if table.strip() else game.get("doubledummytricks", _ABSENT)[0]
-        yield BoardRecord(at, label, dealer, vul, hands, calls or [], (heading, table.strip()))
+        yield BoardRecord(at, label, dealer, vul, hands, bytes(calls or ()), (heading, table.strip()))
 
 
 def read_table(heading: str, rows: str) -> np.ndarray | None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -78,7 +77,7 @@ def _settle(
 
 
 def _auctions(records: list[BoardRecord]) -> tuple[Auctions, np.ndarray]:
-    calls = np.fromiter(chain.from_iterable(record.calls for record in records), np.int64)
+    calls = np.frombuffer(b"".join(record.calls for record in records), np.uint8).astype(np.int64)
     starts = np.cumsum([0, *(len(record.calls) for record in records)])
     contracts, faults = np.zeros(len(records), CONTRACT), np.full(len(records), _LEGAL)
     if len(calls):
@@ -113,7 +112,7 @@ def read_boards(path: Path) -> BoardFile:
         raise BidforgeError(messages[0] + others if messages else f"{path} has no boards")
 
     numbers: dict[tuple[int, ...], int] = {}
-    rows = [(*r.hands, r.dealer, r.vul, numbers.setdefault(tuple(r.hands), len(numbers))) for r in records]
+    rows = [(*r.hands, r.dealer, r.vul, numbers.setdefault(r.hands, len(numbers))) for r in records]
     columns = np.array(rows, np.int64)
     dealer, vul, deal = columns[:, 4:].T.copy()
     boards = replace(Boards.unsolved(columns[:, :4].copy(), dealer, vul), deal=deal)

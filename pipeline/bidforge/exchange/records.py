@@ -33,8 +33,8 @@ class BoardRecord(NamedTuple):
     label: str  # the board's number as the file gives it, or ""
     dealer: int
     vul: int
-    hands: list[int]  # North first
-    calls: list[int]  # not yet checked against the laws
+    hands: tuple[int, ...]  # North first
+    calls: bytes  # not yet checked against the laws
     table: tuple[str, str] = ("", "")  # PBN's double-dummy table, still as text: its heading and its rows
 
 
@@ -57,7 +57,7 @@ def _hand(text: str) -> int:
     return parse_hand(text) if text.strip("-.? ") else 0
 
 
-def read_hands(texts: Sequence[str], first: int) -> list[int]:
+def read_hands(texts: Sequence[str], first: int) -> tuple[int, ...]:
     """Hands written clockwise from the seat `first`, North first. One that is left out takes the remaining cards."""
     if len(texts) > 4:
         raise HandError(f"the deal has {len(texts)} hands")
@@ -67,7 +67,7 @@ def read_hands(texts: Sequence[str], first: int) -> list[int]:
         if hands.count(0) > 1:
             raise HandError(f"the deal gives only {4 - hands.count(0)} of the four hands")
         hands[hands.index(0)] = rest
-    return hands[-first:] + hands[:-first]
+    return tuple(hands[-first:] + hands[:-first])
 
 
 def _board_number(label: str) -> int:

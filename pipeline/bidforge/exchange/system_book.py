@@ -30,7 +30,7 @@ class Listing:
     entries: list[Entry]
 
 
-def _symbols(text: str) -> Markup:
+def symbols(text: str) -> Markup:
     """Text as text, with suit symbols in its bids."""
     return Markup(
         _BID.sub(lambda bid: f'{bid[1]}<i class="{bid[2]}">{SUIT_SYMBOLS["CDHS".index(bid[2])]}</i>', escape(text))
@@ -82,7 +82,7 @@ def system_book(database: Database, turns: Sequence[Turn], title: str, stamp: st
         "Situations": _chapters(entries.filter(scope == "situation")),
     }
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"symbols": _symbols, "instruction": instruction, "auction": _auction, "anchor": _anchor}
+    environment.filters |= {"symbols": symbols, "instruction": instruction, "auction": _auction, "anchor": _anchor}
     return environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8")).generate(
         title=title,
         stamp=stamp,
