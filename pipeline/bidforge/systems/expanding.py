@@ -175,21 +175,27 @@ def _reachable(entries: list[Fields]) -> list[Fields]:
         entries = kept
 
 
-def _check_tags(notes: Notes) -> None:
+def _check_headings(notes: Notes) -> None:
+    """Report a mistake in a user's heading at its own line. Shipped files may go on from tags that a system lacks."""
+
     def stem(tag: str) -> str:
         return re.sub(r"-(om|[mxyzw]|clubs|diamonds|hearts|spades)\b", "", tag.lower().removeprefix("@"))
 
-    tags = {stem(line.clauses.get("tag", "")) for line in notes.lines}
-    for line in notes.lines:
-        for pattern in () if line.shipped else line.scope.patterns:  # a system may use only some of a shipped file
-            if pattern[:1] == "@" and stem(pattern.split()[0]) not in tags:
-                with located(line.source):
-                    choose_from(stem(pattern.split()[0]), tags - {""}, "heading tag")
+    tags = {stem(line.clauses["tag"]) for line in notes.lines if "tag" in line.clauses}
+    for source, patterns in {
+        line.scope.heading: line.scope.patterns for line in notes.lines if not line.shipped
+    }.items():
+        with located(source):
+            for written in patterns:
+                for binding in bindings(variables_in(written, ""), ())[:1]:
+                    _pattern(fill_calls(written, binding))
+                if written[:1] == "@":
+                    choose_from(stem(written.split()[0]), tags, "tag")
 
 
 def expand_notes(notes: Notes, on: Collection[str]) -> list[Fields]:
     """The entries of a system with these conventions on, in the order in which they are tried."""
-    _check_tags(notes)
+    _check_headings(notes)
     definitions = _definitions(notes, on)
     filed: dict[str, list[Fields]] = {}
     count = 0

@@ -41,6 +41,7 @@ class Scope:
     tier: int = BOOK
     last: bool = False  # tried after the rest of the standard book
     patterns: tuple[str, ...] = ()
+    heading: str = ""  # where the patterns are written
     needed: tuple[tuple[str, ...], ...] = ()  # of each group of conventions, one must be on
     barred: tuple[str, ...] = ()
     limits: tuple[str, ...] = ()  # on suit variables
@@ -238,7 +239,7 @@ class _File:
         elif word in ("opening", "after"):
             if bool(rest) != (word == "after"):
                 raise EntryError("a heading is 'opening' alone, or 'after' and an auction")
-            scope = replace(self.section, patterns=tuple(re.split(" or ", rest, flags=re.IGNORECASE)))
+            scope = replace(self.section, patterns=tuple(re.split(" or ", rest, flags=re.IGNORECASE)), heading=source)
             self.heading = self._scope(scope, _clauses(parts, _SCOPE_CLAUSES), source)
         elif not self.heading.patterns:
             raise EntryError("an entry needs a heading above it: 'opening', or 'after' and an auction")
