@@ -38,7 +38,7 @@ def checked_entries(entries: pl.DataFrame) -> pl.DataFrame:
 
 def write_base(folder: Path, entries: pl.DataFrame) -> list[str]:
     """A large base is stored list by list, which makes it smaller and quicker to index. Ties keep their order."""
-    entries = checked_entries(entries)
+    entries = checked_entries(entries).rechunk()
     rows = np.arange(len(entries))
     if len(entries) > LARGE:
         lists = entries.select("key", "tier", "order", row=rows)

@@ -59,10 +59,11 @@ def write_snapshot(database: Database, path: Path, format: str = "parquet") -> s
             from bidforge.store.sqlite import write_tables
 
             write_tables(temporary, header, (part.live().select(*ENTRY_SCHEMA).collect() for part in parts), model)
-        with temporary.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
-            place, checksum = _checksum(data, format)
-            data[place] = checksum
-            data.flush()
+        with temporary.open("r+b") as file:
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                place, checksum = _checksum(data, format)
+            file.seek(place.start)
+            file.write(checksum)
     return checksum.decode()
 
 
