@@ -44,7 +44,8 @@ def auctions(count, rng):
     played = shipped_database().play(random_boards(BOARDS, rng))
     calls = played.calls.take(played.starts[:-1, None] + np.arange(LONGEST), mode="clip")
     reached = auction_table(calls, rng.integers(np.diff(played.starts).clip(max=LONGEST)))
-    steps = rng.integers(1, 4, (2 * count, LONGEST), np.uint8) * rng.integers(2, size=(2 * count, LONGEST), dtype=bool)
+    least = np.arange(LONGEST) % 3 == 2  # a step of 0 is a pass, and three would end the auction
+    steps = rng.integers(least, 4, (2 * count, LONGEST)).astype(np.uint8)
     calls = ((FIRST_BID - 1 + np.cumsum(steps, axis=1, dtype=np.uint8)).clip(max=39) * (steps > 0)).astype(np.uint8)
     made_up = auction_table(calls, np.full(len(calls), LONGEST))
     return pl.concat([reached, made_up]).unique("key", keep="first", maintain_order=True).head(count)
@@ -150,3 +151,5 @@ if __name__ == "__main__":
                 )
                 process.start()
                 process.join()
+                if process.exitcode:
+                    raise SystemExit(1)

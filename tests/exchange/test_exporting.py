@@ -66,6 +66,22 @@ def test_html_is_whole_and_shows_text_as_text(small, exported):
     )
 
 
+def test_html_files_generated_entries_by_auction_and_situation(database_of, exported):
+    generated = {"origin": "generated", "tier": 3}
+    database = database_of(
+        ("", "1NT", {"hcp": (15, 17)}, {"tag": "notrump"}),
+        ("@notrump P", "2C", {"hcp": (8, 37)}),
+        ("P 1NT", "X", {"hcp": (16, 37)}, generated | {"scope": "auction", "tier": 2}),
+        ("rho-bid/level-1/notrump/neither-acted/free", "X", {"hcp": (18, 37)}, generated | {"scope": "situation"}),
+    )
+    page = exported(database, "html")
+    assert re.findall(r"<h[23] id.*?>(.*?)<", page) == [
+        *("Agreements", "Opening bids", "Replies to named calls"),
+        *("Exact auctions", "After a 1NT opening", "Situations", "My right-hand opponent has bid"),
+    ]
+    assert '<a href="#list-e2">replies' in page
+
+
 def test_bml_has_one_line_a_call(small, exported):
     text = exported(small, "bml")
     assert re.search(r"^1N-\nP  = .*\n2C = Stayman; promises 8\+ HCP", text, re.M)

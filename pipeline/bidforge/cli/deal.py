@@ -20,7 +20,7 @@ from bidforge.simulation.rollout import bid_on
 from bidforge.store.opening import open_database
 from bidforge.systems.language import parse_conditions
 
-_CARDS_ONLY = re.compile(r"[AKQJT\dXSHDC♠♥♦♣♤♡♢♧\ufe0e\ufe0f.:,\s\-–—]+", re.IGNORECASE)
+_CARDS_ONLY = re.compile(r"[AKQJT\dXSHDC♠♥♦♣♤♡♢♧\ufe0e\ufe0f.:,\s\-–—]+|\w*(\.\w*){3}", re.IGNORECASE)
 
 
 def add_request(parser: argparse.ArgumentParser, deals: int, most: int) -> None:

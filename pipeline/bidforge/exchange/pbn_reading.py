@@ -27,7 +27,7 @@ _WANTED = "(?i:board|dealer|deal|vulnerable|auction|doubledummytricks|optimumres
 _UNKNOWN = ("", "?", "-")
 _ABSENT = ("", "", 0)
 # A brace comment may hold empty lines and tags. One that meets a deal and then another `{` was never closed.
-_COMMENT = r"\{[^{}]*+\}|\{(?:(?!\n\[Deal )[^}])*+[^{}]*+\}|;.*|%(?<![^\n]%).*"
+_COMMENT = r"\{[^{}]*+\}|\{(?:(?:(?!\n\[Deal )[^{}])*+\{){1,20}+[^{}]*+\}|;.*|%(?<![^\n]%).*"
 _UNCLOSED = r"\{(?:[^\n]++|\n(?![\n\[]))*+"
 _ROWS = r'[^\[{;%"\n]++(?:\n\w[^\[{;%"\n]*+)*+'
 _TEXT = rf'{_ROWS}|\n(?![^\S\n]*\n)|{_COMMENT}|{_UNCLOSED}|"[^"\n]*+"?|%'

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -54,7 +55,7 @@ def _filing(entry: Entry) -> tuple[tuple, str]:
     anchor, steps = parse_pattern(entry.where)
     lowest = [(calls & -calls).bit_length() - 1 for calls in steps]
     if anchor != OPENING:
-        return (99, anchor, lowest), "After a convention's call" if anchor.startswith("@") else "After any auction"
+        return (99, anchor, lowest), "Replies to named calls" if anchor.startswith("@") else "After any auction"
     opening = next((call for call in lowest if call != PASS), PASS)
     if opening == PASS:
         return (PASS, "", lowest), "Opening bids"
@@ -81,6 +82,11 @@ def system_book(database: Database, turns: Sequence[Turn], title: str, stamp: st
         "Exact auctions": _chapters(exact.head(MAX_EXACT_ENTRIES)),
         "Situations": _chapters(entries.filter(scope == "situation")),
     }
+    replies: dict[str, Listing] = {}  # by tag, the first list that goes on from it
+    for listing in chain.from_iterable(parts["Agreements"].values()):
+        anchor, _ = parse_pattern(listing.entries[0].where)
+        if anchor.startswith("@"):
+            replies.setdefault(anchor[1:], listing)
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"symbols": symbols, "instruction": instruction, "auction": _auction, "anchor": _anchor}
     return environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8")).generate(
@@ -90,6 +96,7 @@ def system_book(database: Database, turns: Sequence[Turn], title: str, stamp: st
         covered={turn.calls for turn in turns},
         meaning=lambda turn, call: merged_text(meanings(database, turn, call)),
         names=CALL_NAMES,
+        replies=replies,
         parts={name: chapters for name, chapters in parts.items() if chapters},
         conventions=sorted(filter(None, entries["convention"].unique())),
         left_out=max(len(exact) - MAX_EXACT_ENTRIES, 0),

@@ -165,7 +165,8 @@ def deal_boards(database: Database, request: Request, count: int, seed: Seed, pa
         boards = _draw(request, min(tried, _LARGEST_BATCH), rng)
 
     if found:
-        raise TooRare(f"too rare: about 1 deal in {tried // found:,} fits; ask for fewer deals, or raise --patience")
+        remedy = "ask for fewer deals" if work / found < patience * RAREST else "ask for less"
+        raise TooRare(f"too rare: about 1 deal in {tried // found:,} fits; {remedy}, or raise --patience")
     missing = _describe(steps[furthest], sieve, request) if furthest < len(steps) else request.convention
     raise TooRare(
         f"impossible or too rare: {tried:,} deals gave none with {missing}{' as well as the rest' * bool(furthest)}; "

@@ -1,0 +1,133 @@
+"""Improving one ordered list of entries on its rollout samples, an entry at a time: retune, move, drop or add."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bidforge.bidding.entry import Entry
+from bidforge.generate.conditions import MAX_RULES, Demands, Pool, count_failures, insert_rule, peel, remove_rule, tune
+from bidforge.generate.rollouts import IMP, UNAVAILABLE
+from bidforge.generate.vocabulary import ACTION_COUNT, ACTIONS, FEATURE_COUNT, MAX_CONDITIONS, Rule
+
+# Standard errors of gain, here and in `demands`. A pair is for no caution and for full caution.
+NEW_ENTRY, PER_CONDITION, NEW_CALL = 2.4, 0.2, 2.0
+ADD_BOUND, MOVE_BOUND, KEEP_BOUND, MOVE_RULE = (2.6, 3.4), (0.8, 2.4), (1.0, -1.6), (1.5, 3.0)
+KEEP_ENTRY = (0.8, -2.0)
+PROMISING = 1.0  # a corner that is worth tuning
+CONDITION_COST = 0.3  # of an entry's cost
+
+
+@dataclass(frozen=True)
+class Fit:
+    """An entry with what the samples say of it."""
+
+    entry: Entry
+    worth: float  # IMPs over all the samples, against the list without it
+    runner_up: str
+    runner_up_loss: float
+
+
+class ListSearch:
+    def __init__(
+        self, samples: np.ndarray, base: np.ndarray, entries: Sequence[Entry], cost: float, caution: float
+    ) -> None:
+        """`cost` is what an entry must gain over all the samples to be worth reading, in IMPs.
+
+        `caution`, from 0 to 1, is how far the list is trusted over these samples: it may have been fitted on more.
+        """
+        count, bins = len(samples), np.ascontiguousarray(samples["bins"])
+        self.pool = Pool(
+            bins,
+            np.ascontiguousarray(bins.T),
+            np.ascontiguousarray(samples["values"].T),
+            np.array(base),
+            np.zeros(count, np.int64),
+            np.zeros(count, np.int8),
+            np.array(base),
+            np.zeros(count, np.uint8),
+        )
+        self.cost = cost * IMP
+        self.keep, *errors = (
+            np.interp(caution, (0, 1), pair) for pair in (KEEP_ENTRY, ADD_BOUND, MOVE_BOUND, KEEP_BOUND, MOVE_RULE)
+        )
+        self.demands = Demands(*errors, condition=self.cost * CONDITION_COST)  # type: ignore[misc]
+        self.first_demands = Demands(ADD_BOUND[0], MOVE_BOUND[0], KEEP_BOUND[0], MOVE_RULE[0], self.demands.condition)
+        self.rules: list[Rule] = []
+        self.results: dict[int, tuple[float, float]] = {}  # by id of a rule: gain, and sum of squared gains
+        for rule in filter(None, map(Rule.of, entries)):
+            count_failures(self.pool, rule.action, rule.low, rule.high)
+            self._insert(len(self.rules), rule)
+
+    def _insert(self, place: int, rule: Rule) -> None:
+        insert_rule(self.pool, place, rule.action)
+        self.rules.insert(place, rule)
+
+    def _offer(self, rule: Rule, place: int, new: bool) -> bool:
+        """Tune a rule, and put it in the list if it pays."""
+        demands, moves = (self.first_demands, 10) if new else (self.demands, 2)
+        found, gain, squares, _ = tune(
+            self.pool, rule.action, rule.low, rule.high, place, len(self.rules), demands, moves
+        )
+        errors = NEW_ENTRY + PER_CONDITION * rule.size if new else self.keep
+        if gain < errors * math.sqrt(squares) + self.cost * (errors > 0 or squares > 0) or rule.size > MAX_CONDITIONS:
+            return False
+        rule.moved |= found != place
+        self.results[id(rule)] = gain, squares
+        self._insert(found, rule)
+        return True
+
+    def _rivals(self, place: int) -> tuple[np.ndarray, np.ndarray]:
+        """What each action would gain on the samples that a rule takes, and the noise in that."""
+        taken = np.flatnonzero(self.pool.first == place)
+        taken = taken[:: 1 + len(taken) // 3000]
+        values = self.pool.values[:, taken]
+        gains = np.where(values == UNAVAILABLE, self.pool.base[taken], values) - self.pool.current[taken].astype(float)
+        return gains.sum(1) / max(len(taken), 1), np.sqrt((gains * gains).sum(1)) / max(len(taken), 1)
+
+    def retune(self) -> None:
+        for rule in self.rules[::-1]:
+            place = next(place for place, other in enumerate(self.rules) if other is rule)
+            gains, noise = self._rivals(place)
+            if (gains - NEW_CALL * noise).max() > 0:
+                rule.action = int((gains - NEW_CALL * noise).argmax())
+            del self.rules[place]
+            remove_rule(self.pool, place, np.array([other.action for other in self.rules], np.int64))
+            self._offer(rule, place, new=False)
+
+    def grow(self, rng: np.random.Generator, tries: int) -> None:
+        """Look for new rules: among the samples of one rule, among those of none, or anywhere."""
+        pool = self.pool
+        usable = np.flatnonzero((pool.values[:, :2000] != UNAVAILABLE).any(1))
+        everything = np.arange(len(pool.first), dtype=np.int32)
+        for action in np.resize(rng.permutation(usable), tries if len(usable) else 0):
+            if len(self.rules) == MAX_RULES:
+                return
+            rule, place, among = Rule.open(int(action)), 0, everything
+            where = rng.random()
+            if where < 0.7:
+                place = len(self.rules) if where < 0.3 else int(pool.first[rng.integers(len(everything))])
+                among = np.flatnonzero(pool.first == place).astype(np.int32)
+                if place < len(self.rules):
+                    rule.low, rule.high = self.rules[place].low.copy(), self.rules[place].high.copy()
+            features = np.sort(rng.permutation(FEATURE_COUNT)[: FEATURE_COUNT * 2 // 3])
+            if peel(pool, among, rule.action, features, rule.low, rule.high) > PROMISING:
+                self._offer(rule, place, new=True)
+
+    def fits(self, blank: Callable[[int], Entry], floor: float) -> list[Fit]:
+        """The list as entries. `blank` gives a new entry for a place; orders stay above `floor`."""
+        fixed = [math.nan if rule.entry is None or rule.moved else rule.entry.order for rule in self.rules]
+        fits, order = [], floor
+        for place, rule in enumerate(self.rules):
+            if fixed[place] > order:
+                order = fixed[place]
+            else:
+                order = (order + next((later for later in fixed[place:] if later > order), order + 2048)) / 2
+            gains, noise = self._rivals(place)
+            rival = max(range(ACTION_COUNT), key=lambda other: (noise[other] > noise.max() / 4, gains[other]))
+            entry = replace(
+                rule.entry or blank(place), call=ACTIONS[rule.action], conditions=rule.conditions(), order=order
+            )
+            fits.append(Fit(entry, self.results[id(rule)][0] / IMP, ACTIONS[rival], float(-gains[rival] / IMP)))
+        return fits
