@@ -67,6 +67,7 @@ def read(tmp_path):
         ('[Board "7"]', f'{{ not this:\n[Deal "{OTHER}"]\n}}\n; [Dealer "W"]\n%[Dealer "W"]\n[Board "7"]'),
         ('[Board "7"]', '[ScoreTable "Names\\20;Score"]\n"A [x]; {B" 50%\n[Board "7"]'),
         ('[Board "7"]', '[Board "7"] {never closed'),
+        ('[Board "7"]', f'{{handviewer.html?lin={MD}}}\n[Board "7"]'),
         ('"NS"', '"n-s"'),
         (DEAL, f"s:{SOUTH} {WEST}  {NORTH} {EAST}".lower()),
         (DEAL, f"W:- {NORTH} {EAST} {SOUTH}"),
@@ -102,6 +103,18 @@ def test_values_are_inherited(read):
     assert read(standing) == ([CLEAN] * 2, [])
 
 
+def test_an_auction_alone_is_another_table_of_the_board_before(read):
+    other_room = '[West "Zed"]\n[Auction "E"]\n2C AP\n'
+    assert read("\n".join([PBN, other_room, other_room])) == ([CLEAN, *[("E", "NS", DEAL, "2C P P P")] * 2], [])
+    unbid = f'[Board "6"]\n[Deal "{OTHER}"]\n'
+    assert read("\n".join([PBN, other_room, unbid]))[0][1:] == [("E", "NS", DEAL, "2C P P P"), ("E", "EW", OTHER, "")]
+    rows, problems = read("\n".join([PBN, '[Board "8"]\n' + other_room, other_room]))
+    assert (rows, [problem.partition(": ")[2] for problem in problems]) == (
+        [CLEAN],
+        ["board 8 left out: it has no deal"] * 2,
+    )
+
+
 def test_the_board_number_fills_in_dealer_and_vulnerability(read):
     rows, _ = read("\n".join(f'[Board "{n}"]\n[Vulnerable "?"]\n[Deal "{DEAL}"]\n' for n in range(1, 18)))
     assert "".join(row[0] for row in rows) == "NESW" * 4 + "N"
@@ -122,6 +135,7 @@ def test_short_auctions(read, written, calls):
         (DEAL, "?", "12: board 7 left out: it has no deal"),
         ('"NS"', '"Red"', "11: board 7 left out: 'Red' is not a vulnerability"),
         ('[Dealer "E"]', '[Dealer "Q"]', "10: board 7 left out: 'Q' is not a seat"),
+        ("1NT X", "1NT -", "13: board 7 left out: '-' stands between two calls"),
         ("4S", "8S", "13: board 7 left out: '8S' is not a call"),
         ("4S", "1S", "13: board 7 left out: illegal auction: 1S cannot follow '1NT X'"),
     ],
@@ -146,6 +160,7 @@ def test_an_irregular_auction_is_left_out_but_its_board_is_kept(read, old, new):
         ("mb|1N|mb|d|mb|4S|mb|p|mb|p|mb|p|", "mb|-1nd4sppp|"),
         ("mb|d|", "nt|chat | with a bar|pg||\n\nMB|X|"),
         ("CJ32,|", "CJ32,SQJT9HJT9DKQJCAKQ|"),
+        ("mb|p|", "mb|-|"),
         ("CJ32,|", "CJ32|"),
         ("S876543HDT98765CT", "s345678d5678910c10"),
         (f"{MD}ah|Board 7|sv|n|", f"sv|N|ah|Board 7|{MD}"),

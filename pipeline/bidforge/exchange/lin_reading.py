@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from urllib.parse import unquote_plus
 
-from bidforge.bridge.calls import parse_call
+from bidforge.bridge.calls import PASS, parse_call
 from bidforge.bridge.cards import NORTH, SOUTH
 from bidforge.errors import BidforgeError
 from bidforge.exchange.records import (
@@ -56,8 +56,8 @@ def _games(text: str) -> Iterator[_Game]:
 
 @lru_cache(maxsize=1024)
 def _calls(value: str) -> list[int]:
-    """Teaching files put several calls in one tag: `1Sp2Sppp`."""
-    return [parse_call(word) for word in _CALL.findall(value.upper())]
+    """Teaching files put several calls in one tag: `1Sp2Sppp`. A dash on its own is a pass; among calls, a blank."""
+    return [PASS] if value.strip() == "-" else [parse_call(word) for word in _CALL.findall(value.upper())]
 
 
 def _dotted(hand: str) -> str:

@@ -68,6 +68,11 @@ def _blocks(text: str) -> Iterator[tuple[Tags, bool]]:
             tags[name] = (value.strip() if token[2] is not None else "[unclosed tag", section, token.start(1))
 
 
+def _is_other_table(game: Tags) -> bool:
+    """Match records give the second room's auction without saying again which board it is."""
+    return "auction" in game and _IDENTITY.isdisjoint(game)
+
+
 def _games(text: str) -> Iterator[Tags]:
     """Mend the boundaries: an empty line may be missing between two games, or be there inside one."""
     game: Tags = {}
@@ -75,7 +80,7 @@ def _games(text: str) -> Iterator[Tags]:
         shared = game.keys() & tags.keys()
         renumbered = "board" in shared and game["board"][0] != tags["board"][0]
         redealt = "deal" in shared and len(shared & _IDENTITY) >= min(len(game.keys() & _IDENTITY), 2)
-        if (apart and shared) or renumbered or redealt:
+        if (apart and (shared or _is_other_table(game))) or renumbered or redealt:
             yield game
             game = tags
         else:
@@ -83,9 +88,11 @@ def _games(text: str) -> Iterator[Tags]:
     yield game
 
 
-def _inherit(game: Tags, last: dict[str, str], standing: set[str]) -> dict[str, str]:
+def _inherit(game: Tags, before: dict[str, str], last: dict[str, str], standing: set[str]) -> dict[str, str]:
     """The game's values. `#` repeats the last value of a tag, and `##text` also stands for later games."""
     values = {name: last[name] for name in standing}
+    if _is_other_table(game):
+        values |= {name: before[name] for name in _IDENTITY & before.keys()}
     for name, (value, _, _) in game.items():
         if value.startswith("##"):
             standing.add(name)
@@ -114,12 +121,14 @@ def _auction(section: str) -> tuple[int, list[int] | None]:
     calls = list(map(_call, words))
     if min(calls, default=0) >= 0:
         return 0, without_spare_passes(calls)
-    waiting, made = 0, []
+    waiting, made, skipped = 0, [], False
     for word, call in zip(words, calls, strict=True):
         if call >= 0:
+            if skipped:
+                raise AuctionError("'-' stands between two calls (write a pass as Pass)")
             made.append(call)
         elif call == _NOT_YET:
-            waiting += not made
+            waiting, skipped = waiting + (not made), bool(made) and not is_closed(made)
         elif call == _ALL_PASS:
             made = passed_out(made)
         elif call == _IRREGULAR:
@@ -136,6 +145,7 @@ _seat = lru_cache(maxsize=64)(parse_seat)
 
 def read_pbn(text: str) -> Iterator[BoardRecord | Problem]:
     """Each game that has a deal, or why it cannot be read."""
+    values: dict[str, str] = {}
     last: dict[str, str] = {}
     standing: set[str] = set()
     line, counted = 1, 0
@@ -148,7 +158,7 @@ def read_pbn(text: str) -> Iterator[BoardRecord | Problem]:
         return line
 
     for game in _games(text):
-        values = _inherit(game, last, standing)
+        values = _inherit(game, values, last, standing)
         label, deal, dealer_tag = values.get("board", ""), values.get("deal", ""), values.get("dealer", "")
         label = "" if label in _UNKNOWN else label
         reading = "deal"

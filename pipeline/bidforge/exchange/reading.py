@@ -29,7 +29,7 @@ from bidforge.solving.solver import solve
 
 MAX_MEGABYTES = 500
 _LEGAL = -1
-_SIGN = re.compile(r'(\[\s*deal\s*")|md(?:\||%7C)', re.IGNORECASE)
+_PBN_DEAL, _LIN_DEAL = re.compile(r'\[\s*(?i:deal)\s*"'), re.compile(r"md(?:\||%7C)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -89,10 +89,10 @@ def _auctions(records: list[BoardRecord]) -> tuple[Auctions, np.ndarray]:
 def read_boards(path: Path) -> BoardFile:
     """Read every record that can be read. A file with none is an error."""
     text = read_text(path, MAX_MEGABYTES)
-    sign = _SIGN.search(text)
-    if not sign:
+    is_pbn = _PBN_DEAL.search(text)  # which may quote a hand-viewer link
+    if not is_pbn and not _LIN_DEAL.search(text):
         raise BidforgeError(f"{path} has no boards: it has neither PBN's [Deal \"…\"] nor LIN's md|…|")
-    found = list(read_pbn(text) if sign[1] else read_lin(text))
+    found = list(read_pbn(text) if is_pbn else read_lin(text))
     records = [item for item in found if isinstance(item, BoardRecord)]
     problems = [item for item in found if isinstance(item, Problem)]
 
