@@ -95,6 +95,7 @@ def test_bboalert_puts_exceptions_last(small, exported):
     rows = [line.split(",") for line in lines]
     assert heading.startswith("BBOalert,")
     assert [row[:-1] for row in rows] == [["", "1S"], ["----", "1S"], ["", "1N"], ["1N", "Db"], ["1N--", "2C"]]
+    assert rows[0][2] == "12-21 HCP; 5+!S; Sound"
     assert all(
         len(row[2].split("#")[0]) <= 39 and row[2].count("#") <= 1 and not {"%", "@"} & set(row[2]) for row in rows
     )
@@ -133,6 +134,11 @@ def test_dealer_terms_agree_with_the_matcher(book, tmp_path):
     sieve = Sieve(book, [conditions, [], [], []], [], 0)
     for n, condition in enumerate(conditions):
         assert sieve.passed(sieve.steps[n : n + 1], boards.hands, boards.vul).mean() == float(theirs[str(n)]), condition
+
+
+def test_a_feature_that_dealer_lacks_makes_a_call_only_likely(database_of, exported):
+    script = exported(database_of(("", "2C", {"playing_tricks": (8, 13)}), ("", "1NT", {"hcp": (15, 17)})), "dealer")
+    assert re.findall(r"^(?:call|likely|auction)_\w{2,3}(?= )", script, re.M) == ["likely_1NT", "likely_2C"]
 
 
 @pytest.mark.parametrize("format", ["parquet", "sqlite"])

@@ -90,6 +90,17 @@ def test_a_test_hand_fails_only_when_it_newly_misses(source):
     assert check(missing, missing, source).tests[4].status == WARNED
 
 
+def test_an_entry_with_no_test_hand_only_warns(source):
+    assert check(database(OPEN, replace(RAISE, test_hand="")), BASE, source).tests[4].status == WARNED
+
+
+def test_a_test_hand_that_drifts_with_the_measurements_only_warns(source, shipped):
+    judged = database(OPEN, replace(RAISE, conditions=(Condition("partner_hcp", 0, 14.5),)))
+    measured = replace(judged, model=shipped.model)
+    assert check(judged, judged, source).tests[4].figures["missed"] == 0
+    assert check(measured, judged, source).tests[4].status == WARNED
+
+
 def test_a_forcing_call_that_is_passed_fails(source):
     forcing = database(replace(OPEN, scope="pattern", forcing="round"), RAISE)
     report = check(forcing, BASE, source)

@@ -7,10 +7,10 @@ from pathlib import Path
 from bidforge.bridge.scoring import SCORING_FORMS
 from bidforge.cli.match import add_boards, chosen_boards
 from bidforge.cli.options import add_json, add_workspace, number, print_json
-from bidforge.quality.check import BOARDS, MATCH_TOLERANCE, check, default_baseline
+from bidforge.quality.check import BOARDS, MATCH_TOLERANCE, check
 from bidforge.quality.check_files import write_html, write_json, write_junit
 from bidforge.quality.expectations import read_expectations
-from bidforge.quality.players import DATABASES, database_named, label, version_named, with_system
+from bidforge.quality.players import DATABASES, database_named, default_baseline, label, version_named, with_system
 from bidforge.store.workspace import Workspace
 
 REGRESSION = 1

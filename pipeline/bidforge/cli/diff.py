@@ -5,7 +5,7 @@ import argparse
 from bidforge.bridge.boards import random_boards
 from bidforge.cli.options import add_json, add_workspace, number, print_json
 from bidforge.quality.changes import difference
-from bidforge.quality.players import DATABASES, database_named, label
+from bidforge.quality.players import DATABASES, database_named, default_baseline, label
 from bidforge.quality.sources import MAX_BOARDS
 from bidforge.quality.statistics import as_json
 from bidforge.store.workspace import Workspace
@@ -14,7 +14,7 @@ BOARDS, LISTED = 100_000, 50
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("old", nargs="?", default="previous", metavar="OLD", help=f"{DATABASES}; default: previous")
+    parser.add_argument("old", nargs="?", metavar="OLD", help=f"{DATABASES}; default: previous, or else book")
     parser.add_argument("new", nargs="?", default="current", metavar="NEW", help="the same; default: current")
     parser.add_argument(
         "--boards", type=number(int, 1, MAX_BOARDS), default=BOARDS, metavar="N", help=f"default: {BOARDS:,}"
@@ -29,10 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     workspace = Workspace(args.workspace)
-    old, new = (database_named(name, workspace) for name in (args.old, args.new))
+    before = args.old or default_baseline(workspace, workspace.current())
+    old, new = (database_named(name, workspace) for name in (before, args.new))
     top = LISTED if args.top is None and not args.json else args.top
     found = difference(new, old, random_boards(args.boards, args.seed), top)
-    names = {"old": label(args.old, workspace), "new": label(args.new, workspace)}
+    names = {"old": label(before, workspace), "new": label(args.new, workspace)}
     if args.json:
         print_json(names | as_json(found))
     else:

@@ -11,7 +11,7 @@ from bidforge.cli.options import add_json, add_workspace, number, print_json
 from bidforge.errors import BidforgeError
 from bidforge.quality import sources
 from bidforge.quality.match import NON_SCORER, play_match
-from bidforge.quality.players import DATABASES, ENGINES, label, player_named
+from bidforge.quality.players import DATABASES, ENGINES, default_baseline, label, player_named
 from bidforge.quality.report import MatchReport, RankingReport, match_report, ranking_report, write_worst
 from bidforge.quality.statistics import as_json
 from bidforge.store.workspace import Workspace
@@ -46,9 +46,8 @@ def chosen_boards(args: argparse.Namespace, workspace: Workspace, count: int) ->
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "players", nargs="+", metavar="PLAYER", help=f"{DATABASES}; {ENGINES}. One alone plays the current version"
-    )
+    alone = "One alone plays the current version; with none, that plays the version before, or its bare book"
+    parser.add_argument("players", nargs="*", metavar="PLAYER", help=f"{DATABASES}; {ENGINES}. {alone}")
     add_boards(parser, f"{BOARDS:,}, or {ENGINE_BOARDS:,} with an outside engine, shared among a player's opponents")
     parser.add_argument(
         "--scoring",
@@ -71,7 +70,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    given = args.players if len(args.players) > 1 else ["current", *args.players]
+    workspace, given = Workspace(args.workspace), args.players
+    if len(given) < 2:
+        given = ["current", *(given or [default_baseline(workspace, workspace.current())])]
     if len(given) > MAX_PLAYERS:
         raise BidforgeError(f"a ranking takes at most {MAX_PLAYERS} players")
     if args.non_scorer != "negative" and args.scoring != "matchpoints":
@@ -80,7 +81,7 @@ def run(args: argparse.Namespace) -> None:
         raise BidforgeError("Butler scoring needs three or more players")
     if args.pbn and len(given) > 2:
         raise BidforgeError("--pbn needs a match between two players")
-    workspace, scoring = Workspace(args.workspace), args.scoring if args.scoring in SCORING_FORMS else "imps"
+    scoring = args.scoring if args.scoring in SCORING_FORMS else "imps"
     players = [player_named(name, workspace, scoring) for name in given]
     names = [label(name, workspace) for name in given]
     usual = BOARDS if all(isinstance(player, Database) for player in players) else ENGINE_BOARDS

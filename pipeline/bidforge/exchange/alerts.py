@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bidforge.bidding.database import Database
+from bidforge.bidding.wording import FORCING_WORDS, describe_condition
 from bidforge.bridge.calls import CALL_NAMES, DOUBLE, PASS, REDOUBLE
 from bidforge.exchange.frequent import Meaning, Turn, in_book_order, meanings, merged_text
 
@@ -14,7 +15,6 @@ _BBO_CALLS = _BIDS | {PASS: "--", DOUBLE: "Db", REDOUBLE: "Rd"}
 _BML_PLAIN = str.maketrans({"<": "‹", ">": "›", "\\": "/", "*": "∗", "[": "(", "]": ")"})
 _BBO_PLAIN = str.maketrans({",": ";", "#": " no. ", "%": " per cent", "@": " at ", "\\": "/", "<": "‹", ">": "›"})
 _SUIT = re.compile(r"(?<=[\d+]) (spade|heart|diamond|club)s?\b")
-_NEEDLESS = re.compile(r"\balert[,;] |\bpromises ")
 _BBO_BOX = 39  # characters in an explanation; what follows a `#` goes to the chat
 
 
@@ -50,7 +50,12 @@ def bml(database: Database, turns: Sequence[Turn], title: str, stamp: str) -> It
 
 
 def _alert_text(meaning: Meaning) -> str:
-    text = _NEEDLESS.sub("", meaning.agreement if "HCP" in meaning.agreement else str(meaning))
+    """The box has room for little, so a natural call starts with its ranges, and an alerted one with its name."""
+    agreed = meaning.agreed
+    has_strength = any(condition.feature == "hcp" for condition in agreed.ranges)
+    figures = [*map(describe_condition, agreed.ranges), "" if has_strength else meaning.usually]
+    words = [agreed.explanation.rstrip("."), "artificial" * agreed.artificial, FORCING_WORDS[agreed.forcing]]
+    text = "; ".join(filter(None, words + figures if agreed.alert else figures + words[::-1]))
     text = _SUIT.sub(lambda suit: "!" + suit[1][0].upper(), _plain(text, _BBO_PLAIN))
     if len(text) <= _BBO_BOX:
         return text
@@ -65,9 +70,9 @@ def bboalert(database: Database, turns: Sequence[Turn], title: str, stamp: str) 
         context = "".join(_BBO_CALLS[call] for call in turn.calls)
         for call in turn.hands:
             variants = meanings(database, turn, call)
-            if call == PASS and not any(meaning.alert for meaning in variants):
+            if call == PASS and not any(meaning.agreed.alert for meaning in variants):
                 continue
             by_seat = {seat: _alert_text(meaning) for meaning in variants for seat in meaning.seats}
             for seat, text in sorted(by_seat.items()):
-                if seat == 1 or text != by_seat.get(1):
+                if text != (by_seat.get(1, "") if seat > 1 else ""):
                     yield f"{'--' * (seat - 1)}{context},{_BBO_CALLS[call]},{text}\n"

@@ -43,6 +43,11 @@ def _not(part: str) -> str:
     return {YES: NO, NO: YES}.get(part, f"(not ({part}))")
 
 
+def _is_expressible(role: int) -> bool:
+    """Whether a script can tell which suit this is."""
+    return role in _OWN_SUITS or ROLES[role].stage == f.PUBLIC
+
+
 class _Reader:
     """The entries of one turn as tests. A test that is not exact holds for more hands than its entry takes."""
 
@@ -60,7 +65,7 @@ class _Reader:
             unbid = [self.terms.term(self.seat, f"{s}.length") for n, s in enumerate(SUITS) if not shown >> n & 1]
             at_most = _any(within(length, 0, high, 0, 13) for length in unbid) if high < 13 else YES
             return _all([*(within(length, low, 13, 0, 13) for length in unbid), at_most])
-        if ROLES[known.role].stage == f.JUDGED:
+        if not _is_expressible(known.role):
             return None
         strain = own.get(known.role, int(self.mind["roles"][known.role]))
         if name in self.fixed or known.stage == f.PUBLIC or strain == NO_SUIT:
@@ -89,7 +94,7 @@ class _Reader:
         named = {role, *(feature(condition.feature).role for condition in entry.conditions)}
         roles = [own for own in _OWN_SUITS if own in named]
         defined = Position(position.database, [*position.calls, call]).definition(len(position.calls))
-        exact = entry.share == 1 and (role == FIXED or ROLES[role].stage != f.JUDGED)
+        exact = entry.share == 1 and (role == FIXED or _is_expressible(role))
         exact &= not (call == PASS and position.forced) and not (defined and defined.optional)
         cases = []
         for suits in product(*([call % 5] if own == role else [0, 1, 2, 3, NO_SUIT] for own in roles)):

@@ -9,14 +9,14 @@ import numpy as np
 
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import Condition
-from bidforge.bidding.explaining import shows
+from bidforge.bidding.explaining import Shows, shows
 from bidforge.bidding.wording import describe_condition, listed
 from bidforge.bridge.boards import random_boards
 from bidforge.bridge.calls import PASS
 from bidforge.bridge.cards import HOLDING, STRAIN_NAMES, SUIT_BITS
 
 BOARDS = 200_000
-ENOUGH_HANDS = 20  # to say what is usual
+ENOUGH_HANDS = 10  # to say what is usual
 _TAILS = (0.05, 0.95)
 _EVERY_SUIT = sum(1 << SUIT_BITS * suit for suit in range(4))
 _JACK = 9
@@ -37,13 +37,13 @@ class Turn:
 
 class Meaning(NamedTuple):
     seats: tuple[int, ...]  # of the opening bidder, from 1
-    agreement: str  # what the entries say; may be empty
+    agreed: Shows  # what the entries say
     usually: str  # what self-play shows; empty if it was too rare there
-    alert: bool
 
     def __str__(self) -> str:
-        news = "" if self.usually.removeprefix("usually") in self.agreement else self.usually
-        return "; ".join(filter(None, (self.agreement, news))) or "no special agreement"
+        agreement = self.agreed.meaning
+        news = "" if self.usually.removeprefix("usually") in agreement else self.usually
+        return "; ".join(filter(None, (agreement, news))) or "no special agreement"
 
 
 def frequent_turns(database: Database, count: int) -> list[Turn]:
@@ -90,17 +90,15 @@ def _usually(hands: np.ndarray) -> str:
 
 def meanings(database: Database, turn: Turn, call: int) -> list[Meaning]:
     """What a call means, once for each group of opening seats in which the agreement is the same."""
-    groups: dict[tuple[str, bool], list[int]] = {}
+    groups: dict[str, tuple[Shows, list[int]]] = {}
     for passes in range(4):
         before = [PASS] * passes + list(turn.calls)
         shown = shows(database, [*before, call], len(before))[0]
         if shown.in_system:
-            groups.setdefault((shown.meaning, shown.alert), []).append(passes)
+            groups.setdefault(shown.meaning, (shown, []))[1].append(passes)
     return [
-        Meaning(
-            tuple(n + 1 for n in group), text, _usually(np.concatenate([turn.hands[call][n] for n in group])), alert
-        )
-        for (text, alert), group in groups.items()
+        Meaning(tuple(n + 1 for n in group), shown, _usually(np.concatenate([turn.hands[call][n] for n in group])))
+        for shown, group in groups.values()
     ]
 
 

@@ -20,8 +20,11 @@ def meaning_of(entry: Entry) -> str:
     """What an entry says about its call, on one line: the author's words, and then its conditions."""
     words = "" if entry.origin == "generated" else entry.explanation.strip().rstrip(".")
     conditions = describe_conditions(entry.conditions) if entry.conditions or not words else ""
-    meaning = describe_meaning(entry)
-    return " ".join((": ".join(filter(None, (words, conditions))) + (f" ({meaning})" if meaning else "")).split())
+    text, meaning = (
+        (" " if words.endswith("?") else ": ").join(filter(None, (words, conditions))),
+        describe_meaning(entry),
+    )
+    return " ".join((f"{text} ({meaning})" if meaning else text).split())
 
 
 def call_notes(auctions: Auctions, database: Database | None) -> list[Note]:

@@ -24,7 +24,7 @@ from bidforge.quality.changes import changed_entries, responsible
 from bidforge.quality.expectations import Expectation
 from bidforge.quality.findings import NO_MATCH, UNITS, Culprit, Sample
 from bidforge.quality.match import Match, match_after_self_play
-from bidforge.quality.players import database_named, label
+from bidforge.quality.players import database_named, default_baseline, label
 from bidforge.quality.sources import Source, validation_boards
 from bidforge.quality.statistics import as_json, by_deal
 from bidforge.store.workspace import Workspace
@@ -166,19 +166,25 @@ def _trust_test(databases: Sequence[Database], tables: Sequence[Auctions], board
 
 
 def _test_hand_test(candidate: Database, baseline: Database) -> Outcome:
-    """A generated entry's hand may drift to another entry as what calls show is measured again, so it only warns."""
-    missed = trust.test_hand_faults(candidate)
-    authored = {problem.entry.id for problem in missed if problem.entry.origin != "generated"}
-    new = authored - {problem.entry.id for problem in (trust.test_hand_faults(baseline) if authored else [])}
+    """Fails if a change to the entries takes an authored entry's hand from it.
+
+    A hand near a bound also drifts whenever what calls show is measured again, and that only warns.
+    """
+
+    def missing(database: Database) -> set[str]:
+        return {problem.entry.id for problem in trust.test_hand_faults(database)}
+
+    problems = trust.test_hand_faults(candidate)
+    missed = [problem.entry for problem in problems if problem.entry.test_hand]
+    new = {entry.id for entry in missed if entry.origin != "generated"}
+    new = new and new - missing(baseline)
+    new = new and new & missing(replace(candidate, model=baseline.model))
     count = int((candidate.entries["test_hand"] != "").sum())
-    summary = f"all {count:,} reach their entries"
-    if missed:
-        summary = (
-            f"{len(missed):,} of {count:,} miss their entries: {len(authored):,} authored, {len(new):,} of those new"
-        )
-    details = sorted(missed, key=lambda problem: (problem.entry.id not in new, problem.entry.id not in authored))
+    summary = f"{count - len(missed):,} of {count:,} reach their entries"
+    summary += f"; authored ones lost by this change: {len(new):,}" * bool(missed)
+    details = sorted(problems, key=lambda problem: (problem.entry.id not in new, problem.entry.origin == "generated"))
     figures = {"hands": count, "missed": len(missed), "newly_missed": len(new)}
-    return Outcome("test hands", _status(bool(new), bool(missed)), summary, _some(details), figures)
+    return Outcome("test hands", _status(bool(new), bool(problems)), summary, _some(details), figures)
 
 
 def _expectation_test(candidate: Database, baseline: Database, cases: Sequence[Expectation]) -> Outcome:
@@ -247,12 +253,6 @@ def check(
     if tests[0].status == PASSED:  # some entries lose a little by chance alone
         culprits = [culprit for culprit in culprits if culprit.cost.high < 0]
     return CheckReport(*names, str(source), source.caveat, UNITS[form], counts, tests, culprits, samples)
-
-
-def default_baseline(workspace: Workspace, version: int) -> str:
-    """The name of the version before this one; or of its own bare book, if it is the first."""
-    parent = workspace.manifest(version).parent if version else 0
-    return str(parent) if parent else "book" if version == workspace.current() else f"book:{version}"
 
 
 def check_workspace(

@@ -49,6 +49,12 @@ def version_named(name: str, workspace: Workspace) -> int | None:
     return workspace.current() if name.lower() == "current" else None
 
 
+def default_baseline(workspace: Workspace, version: int) -> str:
+    """The name of the version before this one; or of its own bare book, if it is the first."""
+    parent = workspace.manifest(version).parent if version else 0
+    return str(parent) if parent else "book" if version == workspace.current() else f"book:{version}"
+
+
 def database_named(name: str, workspace: Workspace) -> Database:
     """One of DATABASES. `WORKSPACE@N` is a version of another workspace, and `book:NAME` the book of any of them."""
     word, path = name.lower(), Path(name)

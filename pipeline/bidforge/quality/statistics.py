@@ -24,8 +24,8 @@ class Estimate:
         return self.mean + self.margin
 
     def __format__(self, spec: str) -> str:
-        spec = spec or "+.2f"
-        return f"{self.mean:{spec}} ±{self.margin:{spec.lstrip('+')}}"
+        sign, _, digits = (spec or "+.2f").partition(".")
+        return f"{self.mean:{sign}z.{digits}} ±{self.margin:.{digits}}"
 
     def __str__(self) -> str:
         return format(self)

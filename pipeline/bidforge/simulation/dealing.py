@@ -26,7 +26,7 @@ MAX_DEALS = 1_000_000
 # Work is counted in deals tried rather than in seconds, so that a seed gives the same result on any machine.
 RAREST, MOST_WORK = 1_000_000, 100_000_000  # the work for one deal, and for all
 BIDDING_WORK = 10  # a whole auction, in tries
-_FIRST_BATCH, _LARGEST_BATCH = 1 << 10, 1 << 16
+_FIRST_BATCH, _LARGEST_BATCH = 1 << 10, 1 << 13
 _LUCK = 3  # deals that a search may be short of by chance
 _IN_THE_PACK = {"hcp": 40, "controls": 12, "aces": 4, "kings": 4, "queens": 4, "jacks": 4, "tens": 4} | {
     f"{suit}.{measure}": total
