@@ -1,6 +1,6 @@
 """What Prefect costs, and what a second core gains. Run on an otherwise idle Linux machine.
 
-python tests/benchmarks/orchestration.py share --minutes 30
+python tests/benchmarks/orchestration.py share --from-scratch --minutes 30 --workspace DIR  # any options of generate
 python tests/benchmarks/orchestration.py cores --rounds 8
 """
 
@@ -17,32 +17,29 @@ from pathlib import Path
 
 import psutil
 
+from bidforge.cli import main
+from bidforge.flows.workers import ONE_BLAS_THREAD
 
-def share(minutes):
-    """One timed run from scratch, watched from inside.
+
+def share(options):
+    """A real `bidforge generate`, watched from inside. The figures go to standard error.
 
     Orchestration is all the CPU time of the server, and that of the flow's process before its first task and while
     it waits for tasks. The first part includes importing the pipeline itself, so the figure errs high.
     """
     started = time.monotonic()
-    from bidforge.flows.workers import ONE_BLAS_THREAD
-
     os.environ.update(ONE_BLAS_THREAD)
-    from bidforge.flows.generation import run_generation
     from bidforge.flows.tasks import PrefectRunner
-    from bidforge.generate.profile import Profile
 
     me, plain_map = psutil.Process(), PrefectRunner.map
-    cpu, servers, memory, client, first = {}, set(), [], [], []
-    tasks = 0
+    cpu, servers, memory, client, tasks, first = {}, set(), [], [], [], []
 
     def timed_map(self, stage, function, jobs):
-        nonlocal tasks
+        before = time.process_time() if first else 0
         first[:] = first or [time.monotonic() - started]
-        before = time.process_time() if client else 0
         results = plain_map(self, stage, function, jobs)
         client.append(time.process_time() - before)
-        tasks += len(jobs)
+        tasks.append(len(jobs))
         return results
 
     def watch():
@@ -59,18 +56,21 @@ def share(minutes):
 
     PrefectRunner.map = timed_map
     threading.Thread(target=watch, daemon=True).start()
-    with tempfile.TemporaryDirectory() as folder:
-        summary = run_generation(Path(folder), Profile(minutes=minutes, seed=1, from_scratch=True), started)
-    seconds, total = time.monotonic() - started, sum(cpu.values())
-    spent = sum(client) + sum(cpu[pid] for pid in servers)
-    workers = len(cpu) - 1 - len(servers)
-    print(f"{seconds:.0f} s for {minutes:g} minutes; first of {tasks} tasks after {first[0]:.1f} s")
-    print(f"orchestration: {spent:.1f} of {total:.0f} CPU seconds, {spent / total:.1%}")
-    print(f"workers were busy for {summary.task_seconds / (workers * seconds):.1%} of the run")
+    if status := main(["generate", *options]):
+        sys.exit(status)
+    seconds, total, server = time.monotonic() - started, sum(cpu.values()), sum(cpu[pid] for pid in servers)
+    spent, workers = sum(client) + server, len(cpu) - 1 - len(servers)
+    lines = [
+        f"{seconds:.0f} s; first of {sum(tasks):,} tasks after {first[0]:.1f} s",
+        f"orchestration: {spent:.1f} of {total:.0f} CPU seconds, {spent / total:.1%}",
+        f"the pipeline's own work between tasks: {cpu[me.pid] - sum(client):.1f} CPU seconds",
+        f"{workers} workers were busy for {(total - cpu[me.pid] - server) / (workers * seconds):.1%} of the run",
+    ]
     for fifth in range(5):
-        part = memory[len(memory) * fifth // 5 : len(memory) * (fifth + 1) // 5]
+        part = memory[len(memory) * fifth // 5 : len(memory) * (fifth + 1) // 5 + 1]
         flow, server, everything = map(max, zip(*part, strict=True))
-        print(f"peak MB in fifth {fifth + 1}: flow {flow}, server {server}, all processes {everything}")
+        lines.append(f"peak MB in fifth {fifth + 1}: flow {flow}, server {server}, all processes {everything}")
+    print(*lines, sep="\n", file=sys.stderr)
 
 
 def cores(rounds):
@@ -92,10 +92,9 @@ def cores(rounds):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=["share", "cores"])
-    parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--rounds", type=int, default=8)
-    args = parser.parse_args()
+    args, others = parser.parse_known_args()
     if args.measure == "share":
-        share(args.minutes)
+        share(others)
     else:
         cores(args.rounds)

@@ -35,7 +35,7 @@ class Launcher:
         self._environment |= {
             "HOME": str(folder),
             "XDG_STATE_HOME": str(folder / "state"),
-            "PYTHONPATH": str(Path(__file__).parent),
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")])),
             "LAUNCHED_BY": self._mark,
         }
 
@@ -110,8 +110,8 @@ class FinishedRun:
 
     def assert_same_database(self, folder):
         ours, theirs = self.workspace.database(), Workspace(folder).database()
-        unnamed = [column for column in ours.entries.columns if column != "origin"]  # it names the run
-        assert ours.entries[unnamed].equals(theirs.entries[unnamed])
+        assert "generated" in ours.entries["origin"]
+        assert ours.entries.equals(theirs.entries)
         assert self.workspace.manifest().model == Workspace(folder).manifest().model
 
 
