@@ -130,6 +130,7 @@ def test_short_auctions(read, written, calls):
     ("old", "new", "message"),
     [
         ("AK2.KQ2", "AK.KQ2", "12: board 7 left out: hand 'AK.KQ2.A432.J32' has 12 cards"),
+        ("AK2.KQ2", "AK22.KQ2", "12: board 7 left out: hand 'AK22.KQ2.A432.J32' has a duplicate card"),
         ("AK2.KQ2", "AKQ.KQ2", "12: board 7 left out: duplicate card: the Q of spades"),
         (f"{SOUTH} {WEST}", "- -", "12: board 7 left out: the deal gives only 2"),
         (DEAL, "?", "12: board 7 left out: it has no deal"),

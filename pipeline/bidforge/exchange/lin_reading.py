@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from urllib.parse import unquote_plus
 
 from bidforge.bridge.calls import PASS, parse_call
@@ -25,7 +26,7 @@ _TOKEN = re.compile(
     rf"(?:(?!{_WANTED})\w\w\|{_VALUE}\|?|\s++|(?!\w\w\|)[^|\s]*+\|?)*+(?:(\w\w)\|({_VALUE})\|?|\Z)", re.I
 )
 _LINK = re.compile(r"^.*?[?&]lin=([^&\n]*).*|^\w\w%7C.*", re.I | re.M)
-_SUITS = re.compile(r"S(\w*)H(\w*)D(\w*)C(\w*)")
+_SUITS = re.compile(r"S([^H]*+)H([^D]*+)D([^C]*+)C(.*)")
 _CALL = re.compile(r"[1-7](?:NT|.)|PASS|DBL|RDBL|XX|[^\s!?*,\-]")
 
 
@@ -61,16 +62,9 @@ def _calls(value: str) -> list[int]:
 
 
 def _dotted(hand: str) -> str:
-    """Bridge Base writes ranks in either order."""
-    suits = _SUITS.fullmatch(hand)
-    if not suits:
-        return hand if hand.upper().strip("SHDC ") else ""
-    return ".".join(map(_falling, suits.groups()))
-
-
-@lru_cache(maxsize=1 << 15)
-def _falling(cards: str) -> str:
-    return "".join(sorted(cards.replace("10", "T"), key="AKQJT98765432".find))
+    if suits := _SUITS.fullmatch(hand):
+        return ".".join(suits.groups())
+    return hand if hand.upper().strip("SHDC ") else ""
 
 
 def read_lin(text: str) -> Iterator[BoardRecord | Problem]:
@@ -101,7 +95,7 @@ def read_lin(text: str) -> Iterator[BoardRecord | Problem]:
             dealer = usual_dealer(label, NORTH) if digit in "0" else DEALERS.index(digit)
             hands = read_hands([_dotted(hand) for hand in deal[len(digit) :].rstrip(", ").split(",")], SOUTH)
             vul = read_vulnerability(tags["sv"][0] or "o" if "sv" in tags else "", label)
-            calls = without_spare_passes([call for value in game.calls for call in _calls(value)])
+            calls = without_spare_passes(list(chain.from_iterable(map(_calls, game.calls))))
         except BidforgeError as error:
             yield Problem.left_out(line, label, error)
         else:

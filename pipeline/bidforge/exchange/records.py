@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from bidforge.bridge.calls import PASS
-from bidforge.bridge.cards import DECK, HOLDING, SUIT_BITS, check_disjoint, format_holding, parse_hand
+from bidforge.bridge.cards import DECK, RANKS, SUIT_BITS, check_disjoint, parse_hand
 from bidforge.errors import BidforgeError, HandError
 
 _VULNERABILITIES = {
@@ -38,21 +38,19 @@ class BoardRecord(NamedTuple):
     table: tuple[str, str] = ("", "")  # PBN's double-dummy table, still as text: its heading and its rows
 
 
-@cache
-def _holdings() -> dict[str, int]:
-    return {format_holding(cards): cards for cards in range(HOLDING + 1)}
+@lru_cache(maxsize=1 << 15)
+def _holding(cards: str) -> int:
+    return sum(1 << RANKS.index(rank) for rank in cards)
 
 
 def _hand(text: str) -> int:
-    """Programs write sorted holdings, which are looked up; any other spelling, or a fault, is parse_hand's."""
-    holdings = _holdings()
+    """The same holdings come up again and again in a large file. Any other spelling, or a fault, is parse_hand's."""
     try:
-        spades, hearts, diamonds, clubs = text.split(".")
-        hand = holdings[spades] << SUIT_BITS | holdings[hearts]
-        hand = (hand << SUIT_BITS | holdings[diamonds]) << SUIT_BITS | holdings[clubs]
-    except (KeyError, ValueError):
+        spades, hearts, diamonds, clubs = map(_holding, text.split("."))
+        hand = ((spades << SUIT_BITS | hearts) << SUIT_BITS | diamonds) << SUIT_BITS | clubs
+    except ValueError:
         hand = 0
-    if hand.bit_count() == 13:
+    if hand.bit_count() == 13 == len(text) - len("..."):
         return hand
     return parse_hand(text) if text.strip("-.? ") else 0
 
