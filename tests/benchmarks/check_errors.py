@@ -1,6 +1,6 @@
 """How often `check` catches a planted loss of 0.05 IMPs a board, and how often it fails a harmless change.
 
-    python tests/benchmarks/check_errors.py [--losses N] [--harmless N] [--whole N] [--database PATH]
+    python tests/benchmarks/check_errors.py [--losses N] [--harmless N] [--database PATH]
 
 A change's worth is measured on the bank's fitting deals, and the check then plays the validation deals.
 A loss drops some generated entries or takes a condition from them, for the share of hands that makes it cost 0.05.
@@ -10,16 +10,13 @@ and is worth within 0.005 of nothing.
 
 import argparse
 import time
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from unittest.mock import patch
 
 import numpy as np
 
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import Condition, to_frame
 from bidforge.bidding.features import feature
-from bidforge.quality import trust
 from bidforge.quality.check import BOARDS, check
 from bidforge.quality.match import match_after_self_play
 from bidforge.quality.sources import spread, validation_boards
@@ -102,9 +99,8 @@ class Planter:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--losses", type=int, default=40)
-    parser.add_argument("--harmless", type=int, default=100)
-    parser.add_argument("--whole", type=int, default=1000, help="later trials of a kind skip trust and test hands")
+    parser.add_argument("--losses", type=int, default=20)
+    parser.add_argument("--harmless", type=int, default=60)
     parser.add_argument("--database")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
@@ -117,9 +113,7 @@ def main():
     for kind, (trials, make) in kinds.items():
         failures, results = 0, []
         for trial in range(trials):
-            quick = dict.fromkeys(("trust_faults", "convention_faults", "test_hand_faults"), lambda *_, **__: [])
-            with nullcontext() if trial < args.whole else patch.multiple(trust, **quick):
-                report = check(make(trial), planter.base, source)
+            report = check(make(trial), planter.base, source)
             failures += not report.passed
             results.append(report.tests[0].figures["as_bid"].mean)
             print(f"  {time.process_time():4.0f} s  {report.verdict}: {report.tests[0].summary}", flush=True)

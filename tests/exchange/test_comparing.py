@@ -38,8 +38,8 @@ def test_only_incomplete_tables_are_solved(boards, tmp_path):
     path, announced = tmp_path / "boards.pbn", []
     write_pbn(path, boards)
     path.write_text(path.read_text("utf-8").replace("\nW  C ", "\n;", 1), "utf-8")
-    assert (read_boards(path).solved(announce=announced.append).tricks == boards.tricks).all()
-    assert announced == [1]
+    assert (read_boards(path).solved(notify=announced.append).tricks == boards.tricks).all()
+    assert [line[:15] for line in announced] == ["Solving 1 deal,"]
 
 
 def test_explanations_stay_inside_their_fields(database_of, boards, tmp_path):

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from bidforge.bridge.boards import boards_from
 from bidforge.bridge.calls import format_calls, parse_calls
 from bidforge.bridge.cards import NORTH, NOTRUMP, SOUTH, SPADES, WEST, parse_hand
 from bidforge.bridge.scoring import IMPS, MATCHPOINTS
@@ -11,7 +12,7 @@ from bidforge.cli import main
 from bidforge.errors import BidforgeError
 from bidforge.simulation.choices import parse_contracts
 from bidforge.simulation.dealing import Request, deal_boards
-from bidforge.simulation.questions import answer, pose
+from bidforge.simulation.questions import answer, pose, solved_for
 
 HAND = parse_hand("KJ9732.Q2.K43.32")
 
@@ -46,6 +47,14 @@ def test_choices_are_compared_board_by_board(database_of, seat):
         assert spades.swing.margin == pytest.approx(7.46, abs=0.05)
         assert "did best, but within the margin of 3NT" in result.verdict()
         assert answer(database, question, boards, MATCHPOINTS).results[0].swing.mean == 0.375
+
+
+def test_solving_only_the_strains_reached_gives_the_same_answer(book, deals):
+    boards, question = boards_from(deals[:5], 1, 0), pose(book, Request(), parse_calls("P 1NT"), "4S")
+    whole, partial = (answer(book, question, b, IMPS).to_json() for b in (boards, solved_for(book, question, boards)))
+    assert partial["choices"] == whole["choices"]
+    assert partial["tricks"]["N"]["spades"] == whole["tricks"]["N"]["spades"]
+    assert partial["tricks"]["N"].items() < whole["tricks"]["N"].items()
 
 
 def test_the_command_solves_exactly(capsys):

@@ -6,7 +6,7 @@ import pytest
 from bidforge.bridge.boards import Boards, boards_from
 from bidforge.bridge.cards import parse_deal
 from bidforge.errors import HandError
-from bidforge.solving.solver import par_scores, solve
+from bidforge.solving.solver import UNSOLVED, par_scores, solve
 
 ONE_SUIT_EACH = np.array([parse_deal("AKQJT98765432... .AKQJT98765432.. ..AKQJT98765432. ...AKQJT98765432")])
 
@@ -20,6 +20,12 @@ def test_threads_that_solve_at_once_get_right_tables(deals):
     with ThreadPoolExecutor(3) as pool:
         tables = pool.map(solve, deals.hands[:6].reshape(3, 2, 4), [1, 2, 1])
     assert np.array_equal(np.concatenate([solved.tricks for solved in tables]), deals.tricks[:6])
+
+
+def test_strains_can_be_solved_alone(deals):
+    tricks = solve(deals.hands[:3], strains=[0, 4]).tricks
+    assert np.array_equal(tricks[:, [0, 4]], deals.tricks[:3, [0, 4]])
+    assert (tricks[:, 1:4] == UNSOLVED).all()
 
 
 def test_a_deal_with_a_card_twice_never_reaches_the_solver():

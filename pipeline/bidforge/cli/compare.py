@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -21,14 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json(parser)
 
 
-def announce_solving(count: int) -> None:
-    print(f"Solving {count:,} deal{'s' * (count != 1)}, at about four a second on each core.", file=sys.stderr)
-
-
 def run(args: argparse.Namespace) -> None:
     database, file = open_database(args.workspace), read_boards(args.file)
     sys.stderr.writelines(f"{problem}\n" for problem in file.problems)
-    frame = compare(database, file, file.solved(usable_cores(), announce_solving) if args.score else None)
+    solved = file.solved(usable_cores(), partial(print, file=sys.stderr)) if args.score else None
+    frame = compare(database, file, solved)
     listed = frame.filter(pl.col("recorded") != pl.col("ours")) if args.differences else frame
     if args.json:
         sys.stdout.write(listed.write_ndjson())

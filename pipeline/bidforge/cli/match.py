@@ -9,6 +9,7 @@ from bidforge.bidding.database import Database
 from bidforge.bridge.scoring import SCORING_FORMS
 from bidforge.cli.options import add_json, add_workspace, number, print_json
 from bidforge.errors import BidforgeError
+from bidforge.exchange.reading import MAX_SOLVED
 from bidforge.quality import sources
 from bidforge.quality.match import NON_SCORER, play_match
 from bidforge.quality.players import DATABASES, ENGINES, default_baseline, label, player_named
@@ -31,7 +32,7 @@ def add_boards(parser: argparse.ArgumentParser, default: str) -> None:
         help="PBN or LIN boards, or solved deals as Parquet or text (also .xz); default: the bank's validation deals",
     )
     source.add_argument(
-        "--fresh", type=number(int, 1, sources.MAX_SOLVED), metavar="DEALS", help="solve this many new deals to play"
+        "--fresh", type=number(int, 1, MAX_SOLVED), metavar="DEALS", help="solve this many new deals to play"
     )
     parser.add_argument("--seed", type=number(int, 0), default=0, metavar="N")
 

@@ -1,21 +1,19 @@
 """`bidforge simulate`: which call or contract does best by double dummy, or a full deal's ten-deal optimum."""
 
 import argparse
-from dataclasses import replace
+import sys
 
 from bidforge.bridge.auction import format_contract
 from bidforge.bridge.boards import random_hands
 from bidforge.bridge.calls import PASS, parse_calls
 from bidforge.bridge.cards import SEATS, STRAIN_NAMES, check_disjoint, parse_deal
 from bidforge.bridge.scoring import SCORING_FORMS
-from bidforge.cli.compare import announce_solving
 from bidforge.cli.deal import add_request, read_request
 from bidforge.cli.options import print_json
 from bidforge.errors import BidforgeError
 from bidforge.simulation.dealing import deal_boards
-from bidforge.simulation.questions import answer, pose
+from bidforge.simulation.questions import answer, pose, solved_for
 from bidforge.solving.optimum import SideOptimum, ten_deal_optimum
-from bidforge.solving.solver import solve
 from bidforge.solving.workers import usable_cores
 from bidforge.store.opening import open_database
 
@@ -61,8 +59,8 @@ def run(args: argparse.Namespace) -> None:
     database = open_database(args.workspace)
     question = pose(database, request, args.calls and parse_calls(" ".join(args.calls)), " ".join(args.contracts))
     boards = deal_boards(database, question.request, args.count, args.seed, args.patience)
-    announce_solving(len(boards))
-    boards = replace(boards, tricks=solve(boards.hands, usable_cores()).tricks)
+    print(f"Solving {len(boards):,} deals", file=sys.stderr)
+    boards = solved_for(database, question, boards, usable_cores())
     result = answer(database, question, boards, SCORING_FORMS.index(args.scoring or database.scoring))
     if args.json:
         print_json(result.to_json() | {"seed": args.seed})

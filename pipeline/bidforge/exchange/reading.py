@@ -28,8 +28,15 @@ from bidforge.files import read_text
 from bidforge.solving.solver import solve
 
 MAX_MEGABYTES = 500
+MAX_SOLVED = 20_000  # deals for one command: about an hour and a half of CPU time
 _LEGAL = -1
 _PBN_DEAL, _LIN_DEAL = re.compile(r'\[\s*(?i:deal)\s*"'), re.compile(r"md(?:\||%7C)", re.IGNORECASE)
+
+
+def announce_solving(deals: int, notify: Callable[[str], object]) -> None:
+    if deals > MAX_SOLVED:
+        raise BidforgeError(f"{deals:,} deals would have to be solved, and the limit is {MAX_SOLVED:,}")
+    notify(f"Solving {deals:,} deal{'s' * (deals != 1)}, at about four a second on each core")
 
 
 @dataclass(frozen=True)
@@ -39,18 +46,15 @@ class BoardFile:
     problems: list[str]  # one line each, starting `file:line:`
     records: list[BoardRecord]
 
-    def solved(self, threads: int = 1, announce: Callable[[int], object] = int) -> Boards:
-        """The boards with their tricks: the file's own table where it is complete, and otherwise the solver's.
-
-        `announce` is told how many deals need solving, if any do.
-        """
+    def solved(self, threads: int = 1, notify: Callable[[str], object] = lambda line: None) -> Boards:
+        """The boards with their tricks: the file's own table where it is complete, and otherwise the solver's."""
         deal = self.boards.deal
         tricks, known = np.zeros((deal.max() + 1, 5, 4), np.uint8), np.zeros(deal.max() + 1, bool)
         for number, record in zip(deal.tolist(), self.records, strict=True):
             if any(record.table) and not known[number] and (table := read_table(*record.table)) is not None:
                 tricks[number], known[number] = table, True
         if len(unsolved := np.unique(deal, return_index=True)[1][~known]):
-            announce(len(unsolved))
+            announce_solving(len(unsolved), notify)
             tricks[~known] = solve(self.boards.hands[unsolved], threads).tricks
         return replace(self.boards, tricks=tricks[deal])
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from bidforge.bridge.cards import SEATS
-from bidforge.files import atomic
+from bidforge.exchange.saving import save_text
 from bidforge.quality.check import FAILED, CheckReport
 
 _PAGE = Path(__file__).with_name("check_report.html")
@@ -14,8 +14,7 @@ _NOT_IN_MARKUP = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uff
 
 
 def _write(path: Path, text: str) -> None:
-    with atomic(path) as temporary:
-        temporary.write_text(_NOT_IN_MARKUP.sub("\ufffd", text) + "\n", encoding="utf-8")
+    save_text(path, [_NOT_IN_MARKUP.sub("\ufffd", text), "\n"])
 
 
 def write_json(report: CheckReport, path: Path) -> None:

@@ -1,7 +1,6 @@
 """The solved boards that a match or a check is played on."""
 
 import lzma
-import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,13 +11,13 @@ import numpy as np
 from bidforge.bridge.boards import SYMMETRIES, Boards, Deals, boards_from, random_hands
 from bidforge.bridge.cards import parse_deal
 from bidforge.errors import BidforgeError
-from bidforge.exchange.reading import read_boards
+from bidforge.exchange.reading import announce_solving, read_boards
 from bidforge.files import read_text
 from bidforge.solving.bank import Bank, read_deals
 from bidforge.solving.solver import solve
+from bidforge.solving.workers import usable_cores
 
 MAX_BOARDS = 2_000_000
-MAX_SOLVED = 20_000  # deals to solve for one match: about an hour and a half of CPU time
 MAX_MEGABYTES = 200
 _FRESH = 0x66726573  # keeps a match's new deals apart from those that the same seed adds to a bank
 _SOLVED_LINE = re.compile(r"\s*(\S.{60,200}?)\s+([0-9a-dA-D]{20})\s*")
@@ -55,18 +54,11 @@ def validation_boards(bank: Bank, count: int, seed: int) -> Source:
     return Source(spread(bank.validation(count), count, seed), "the bank's validation deals", chosen_on=True)
 
 
-def _announce(deals: int, notify: Notify) -> None:
-    if deals > MAX_SOLVED:
-        raise BidforgeError(f"{deals:,} deals would have to be solved, and the limit is {MAX_SOLVED:,}: use --boards")
-    if deals:
-        notify(f"Solving {deals:,} deals, at about 0.3 CPU seconds each")
-
-
 def fresh_boards(deals: int, count: int, seed: int, notify: Notify) -> Source:
     """Boards from deals that are solved now and not stored, so no run has seen them."""
     deals = min(deals, count)
-    _announce(deals, notify)
-    solved = solve(random_hands(deals, [seed, _FRESH]), threads=os.cpu_count() or 1)
+    announce_solving(deals, notify)
+    solved = solve(random_hands(deals, [seed, _FRESH]), usable_cores())
     return Source(spread(solved, count, seed), "newly solved")
 
 
@@ -107,9 +99,7 @@ def _recorded_boards(path: Path, count: int, notify: Notify) -> Source:
     if len(file.boards) > count:
         notify(f"Using the first {count:,} of {len(file.boards):,} boards; --boards takes more")
     file = replace(file, boards=file.boards[:count], records=file.records[:count])
-    tabled = file.boards.deal[[any(record.table) for record in file.records]]
-    _announce(len(np.setdiff1d(file.boards.deal, tabled)), notify)
-    return Source(file.solved(), path.name)
+    return Source(file.solved(usable_cores(), notify), path.name)
 
 
 def file_boards(path: Path, count: int, seed: int, notify: Notify) -> Source:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from bidforge.bidding.database import Database
 from bidforge.bidding.position import Position
 from bidforge.bridge.auction import is_over, replay
 from bidforge.bridge.boards import Boards
-from bidforge.bridge.calls import CALL_NAMES
+from bidforge.bridge.calls import CALL_NAMES, PASS
 from bidforge.bridge.cards import BOARD_VULNERABILITY, NORTH, SEATS, SOUTH, STRAIN_NAMES, seen_from
 from bidforge.bridge.scoring import SCORING_FORMS
 from bidforge.quality.statistics import Estimate
@@ -23,6 +25,8 @@ from bidforge.simulation.choices import (
     try_contract,
 )
 from bidforge.simulation.dealing import SEAT_NAMES, Request
+from bidforge.simulation.rollout import bid_on
+from bidforge.solving.solver import UNSOLVED, solve
 
 _UNITS = ("IMPs", "Matchpoints", "Points")
 _SWING_FORMATS = ("+.2f", "+.0%", "+.0f")
@@ -69,8 +73,10 @@ class Answer:
     results: list[Result]
 
     def _tricks(self) -> dict[str, dict[str, float]]:
-        seats, mean = (self.question.seat, self.question.seat ^ 2), self.boards.tricks.mean(axis=0).round(2).tolist()
-        return {SEATS[seat]: {name: mean[strain][seat] for strain, name in enumerate(STRAIN_NAMES)} for seat in seats}
+        """The means, in the strains that were solved on every board."""
+        seat, tricks = self.question.seat, self.boards.tricks
+        mean, strains = tricks.mean(axis=0).round(2).tolist(), np.flatnonzero((tricks != UNSOLVED).all(axis=(0, 2)))
+        return {SEATS[s]: {STRAIN_NAMES[n]: mean[n][s] for n in strains} for s in (seat, seat ^ 2) if len(strains)}
 
     def verdict(self) -> str:
         """The best choice, and those that this sample cannot tell from it."""
@@ -125,6 +131,17 @@ class Answer:
             ],
             "tricks": self._tricks(),
         }
+
+
+def solved_for(database: Database, question: Question, boards: Boards, threads: int = 1) -> Boards:
+    """The boards with their tricks, but only in the strains that some choice ends in: solving is most of the work."""
+    ends = [bid_on(database, boards, [*question.request.auction, call]).contracts["bid"] for call in question.calls]
+    ends += [np.full(len(boards), bid) for bid, _, _ in question.contracts]
+    tricks = np.full((len(boards), 5, 4), UNSOLVED, np.uint8)
+    for strain in range(5):
+        needed = np.any([(bids != PASS) & (bids % 5 == strain) for bids in ends], axis=0) if ends else slice(None)
+        tricks[needed, strain] = solve(boards.hands[needed], threads, [strain]).tricks[:, strain]
+    return replace(boards, tricks=tricks)
 
 
 def answer(database: Database, question: Question, boards: Boards, form: int) -> Answer:

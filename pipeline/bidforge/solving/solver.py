@@ -2,6 +2,7 @@
 
 import ctypes
 import threading
+from collections.abc import Collection
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,6 +22,7 @@ _TABLES = np.dtype([("count", "i4"), ("tricks", "i4", (5 * _MAX_TABLES, 5, 4))])
 _DDS_STRAINS = [3, 2, 1, 0, 4]
 _NO_PAR, _NO_FAULT = -1, 1
 _MEGABYTES_A_THREAD = 160
+UNSOLVED = 255  # in place of the tricks of a strain that was not asked for
 
 _one_caller = threading.Lock()  # DDS keeps its state in globals: two callers get wrong tables, or a crash
 _threads = 0
@@ -35,9 +37,10 @@ def _library() -> ctypes.CDLL:
     return ctypes.CDLL(str(Path(endplay.origin).parent / "_dds" / "libdds.so"))
 
 
-def _solve_batch(hands: np.ndarray, threads: int) -> np.ndarray:
+def _solve_batch(hands: np.ndarray, threads: int, strains: Collection[int]) -> np.ndarray:
     global _threads
-    deals, tables, skipped_strains = np.zeros(1, _DEALS), np.zeros(1, _TABLES), np.zeros(5, np.int32)
+    deals, tables = np.zeros(1, _DEALS), np.zeros(1, _TABLES)
+    skipped_strains = np.array([strain not in strains for strain in _DDS_STRAINS], np.int32)
     deals["count"] = len(hands)
     deals["cards"][0, : len(hands)] = hands.view("<u2").reshape(-1, 4, 4)[..., ::-1] << 2
     with _one_caller:
@@ -47,7 +50,7 @@ def _solve_batch(hands: np.ndarray, threads: int) -> np.ndarray:
         code = _library().CalcAllTables(deals.ctypes, _NO_PAR, skipped_strains.ctypes, tables.ctypes, None)
     if code != _NO_FAULT:
         raise BidforgeError(f"the double-dummy solver failed with DDS error {code}")
-    return tables["tricks"][0, : len(hands)][:, _DDS_STRAINS]
+    return np.where(skipped_strains[:, None], UNSOLVED, tables["tricks"][0, : len(hands)])[:, _DDS_STRAINS]
 
 
 def whole_deals(hands: np.ndarray) -> np.ndarray:
@@ -55,15 +58,15 @@ def whole_deals(hands: np.ndarray) -> np.ndarray:
     return (np.bitwise_count(hands) == 13).all(axis=1) & (np.bitwise_or.reduce(hands, axis=1) == DECK)
 
 
-def solve(hands: np.ndarray, threads: int = 1) -> Deals:
-    """The exact tricks of each deal, for every strain and declarer. Python threads take turns."""
+def solve(hands: np.ndarray, threads: int = 1, strains: Collection[int] = range(5)) -> Deals:
+    """The exact tricks of each deal, for these strains and every declarer. Python threads take turns."""
     hands = np.ascontiguousarray(hands, "<i8").reshape(-1, 4)
     if not whole_deals(hands).all():
         raise HandError("only deals with thirteen different cards a seat can be solved")
     tricks = np.empty((len(hands), 5, 4), np.uint8)
-    step = 1 if threads == 1 else min(3 * threads, _MAX_TABLES)  # small, as Ctrl-C waits for the batch
+    step = 1 if threads == 1 else min(15 * threads // len(strains), _MAX_TABLES)  # small, as Ctrl-C waits for the batch
     for start in range(0, len(hands), step):
-        tricks[start : start + step] = _solve_batch(hands[start : start + step], threads)
+        tricks[start : start + step] = _solve_batch(hands[start : start + step], threads, strains)
     return Deals(hands, tricks)
 
 
