@@ -1,12 +1,13 @@
 """Stop real runs at random moments, and check what they leave. Linux only.
 
-python tests/benchmarks/faults.py --kills 100 --full-disks 12 --commands 9 --dead-workers 1
+python tests/benchmarks/faults.py --kills 100 --full-disks 15 --damages 100 --races 2 --commands 6 --dead-workers 1
 
-Each trial repeats one small run of fixed work, so every version that it leaves must be, shard for shard, the version of
-that number from an undisturbed run. `verify` must pass, and after some of the trials the next run must go on from there.
+Each trial repeats one small run of fixed work, so every version that it leaves must be, shard for shard, the version
+of that number from an undisturbed run. `verify` must pass, and after every tenth trial the next run must go on.
 
 Kills and full disks strike a run in one process, at a random moment of each stage in turn. A full disk is a limit on
-the size of files. Commands and dead workers are `bidforge generate`, with its Prefect server and two workers.
+the size of files. A damage cuts or alters one shard. In a race, two runs merge at the same moment. Commands and dead
+workers are `bidforge generate`, with its Prefect server and two workers.
 """
 
 import argparse
@@ -34,7 +35,9 @@ from bidforge.flows.workers import ONE_THREAD
 from bidforge.generate.draft import STATE, Draft
 from bidforge.generate.run import generate, warm_up
 from bidforge.generate.runner import InProcess
+from bidforge.shards import Damaged
 from bidforge.solving.bank import Bank
+from bidforge.store.candidates import ACCEPTED
 from bidforge.store.verifying import verify
 from bidforge.store.workspace import Workspace
 
@@ -77,6 +80,20 @@ def announced_run(workspace, profile, pipe):
     pipe.send(DONE)
 
 
+def racing_run(workspace, profile, barrier):
+    """In a child: one run, which waits for the other just before its first merge."""
+    commit = Workspace.commit
+
+    def together(self, parent, put, drop=(), model=None, note=None, **others):
+        if "gain" in note:
+            Workspace.commit = commit
+            barrier.wait(600)
+        return commit(self, parent, put, drop, model, note, **others)
+
+    Workspace.commit = together
+    generate(Workspace(workspace), profile, InProcess(), lambda line: None, time.monotonic())
+
+
 def stages(pipe):
     try:
         while True:
@@ -103,8 +120,8 @@ class Trials:
         self.spans = defaultdict(dict)  # the seconds of each visit to each stage
         for place, ((stage, began), (_, ended)) in enumerate(pairwise(events)):
             self.spans[stage][place] = ended - began
-        # The merge comes up twice as often, as it matters most.
-        self.turns = cycle(["merge", *self.rng.sample(sorted(self.spans), len(self.spans))])
+        # The merge comes up more often, as it matters most.
+        self.turns = cycle(["merge", "merge", *self.rng.sample(sorted(self.spans), len(self.spans))])
 
     def start(self, workspace):
         ours, theirs = PROCESSES.Pipe(duplex=False)
@@ -156,6 +173,42 @@ class Trials:
         assert status == (0 if stage == DONE else 2)
         return stage, self.check()
 
+    def damage(self):
+        workspace = Workspace(shutil.copytree(self.undisturbed, self.workspace))
+        shard = self.rng.choice(sorted(self.workspace.glob("*/*.parquet")))
+        data, needed = bytearray(shard.read_bytes()), shard.name in workspace.manifest().shards
+        place = self.rng.randrange(len(data))
+        data[place] ^= 1 << self.rng.randrange(8)
+        shard.write_bytes(self.rng.choice([data, data[:place]]))
+        result = verify(workspace)
+        assert [shard.name in line for line in (*result.faults, *result.set_aside)] == [True, True], result
+        if needed:
+            try:
+                workspace.database()
+                raise AssertionError(f"the database opened without {shard.name}")
+            except Damaged as error:
+                assert shard.name in str(error)
+            shutil.copy(self.undisturbed / "master" / shard.name, shard)
+        assert verify(workspace).ok
+        shutil.rmtree(self.workspace)
+        return shard.parent.name, "an error until a good copy was put back" if needed else "the version usable"
+
+    def race(self):
+        barrier, seeds = PROCESSES.Barrier(2), self.rng.sample(range(1000), 2)
+        jobs = [(self.workspace, load_profile(self.config, seed=seed), barrier) for seed in seeds]
+        processes = [PROCESSES.Process(target=racing_run, args=job) for job in jobs]
+        for step in ("start", "join"):
+            for process in processes:
+                getattr(process, step)()
+        workspace = Workspace(self.workspace)
+        assert [process.exitcode for process in processes] == [0, 0] and verify(workspace).ok
+        proposed = workspace.candidates().filter(method="rollouts").collect()
+        assert set(proposed["seed"]) == set(seeds) and proposed["verdict_parent"].n_unique() == 2
+        merged = workspace.database().entries.filter(origin="generated")
+        assert set(proposed.filter(verdict=ACCEPTED)["entry_id"]) == set(merged["id"])
+        shutil.rmtree(self.workspace)
+        return "both validated", f"the entries of {merged['source'].n_unique()} runs"
+
     @contextmanager
     def command(self):
         words = ["generate", "--config", self.config, "--workspace", self.workspace]
@@ -205,7 +258,7 @@ def show(title, outcomes):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for option in ("--kills", "--full-disks", "--commands", "--dead-workers", "--seed"):
+    for option in ("--kills", "--full-disks", "--damages", "--races", "--commands", "--dead-workers", "--seed"):
         parser.add_argument(option, type=int, default=0)
     args = parser.parse_args()
     os.environ.update(ONE_THREAD)
@@ -215,5 +268,7 @@ if __name__ == "__main__":
         stops = cycle([signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
         show("SIGKILL", (trials.kill() for _ in range(args.kills)))
         show("Full disk", (trials.full_disk() for _ in range(args.full_disks)))
+        show("Damaged shard", (trials.damage() for _ in range(args.damages)))
+        show("Race", (trials.race() for _ in range(args.races)))
         show("Stopped command", (trials.stopped_command(next(stops)) for _ in range(args.commands)))
         show("Dead workers", (trials.dead_workers() for _ in range(args.dead_workers)))

@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -50,3 +51,12 @@ def test_an_unreachable_server_gets_one_line(launch, command):
     assert (status, output, errors.count("\n")) == (2, "", 1)
     assert f"cannot use the Prefect server at {url}" in errors
     launch.assert_nothing_left()
+
+
+def test_real_runs_survive_faults_at_random_moments(launch):
+    script = Path(__file__).parents[1] / "benchmarks" / "faults.py"
+    trials = ("--kills", 4, "--full-disks", 1, "--damages", 5, "--races", 1)
+    status, output, errors = launch.finish(launch.python(script, *trials, "--seed", 1))
+    assert status == 0, errors
+    passed = [line for line in output.splitlines() if line.endswith("passed")]
+    assert passed == ["SIGKILL: 4 passed", "Full disk: 1 passed", "Damaged shard: 5 passed", "Race: 1 passed"]
