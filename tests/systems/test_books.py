@@ -31,17 +31,17 @@ def bidder(setting):
 
 def textbook():
     setting = ""
-    for line in Path(__file__).with_name("textbook.txt").read_text().splitlines()[1:]:
+    for line in Path(__file__).with_name("textbook.txt").read_text().splitlines():
         if line.startswith("["):
             setting = line[1:-1]
-        else:
+        elif not line.startswith("#"):
             yield setting, *(cell.strip() for cell in line.split("|"))
 
 
 @pytest.mark.parametrize(("setting", "auction", "hand", "call"), list(textbook()))
 def test_the_book_makes_the_textbook_call(setting, auction, hand, call):
     choice = bidder(setting).bid(hand, auction)
-    assert str(choice.call) == call
+    assert str(choice.call) in call.split(" or ")
     assert choice.entry is not None
 
 
