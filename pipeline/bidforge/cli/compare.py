@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from bidforge.cli.options import add_json, add_workspace
-from bidforge.exchange.comparing import compare, side_by_side, summary
 from bidforge.exchange.reading import read_boards
+from bidforge.simulation.comparing import compare, side_by_side, summary
 from bidforge.solving.workers import usable_cores
 from bidforge.store.opening import open_database
 

@@ -53,7 +53,9 @@ def _alert_text(meaning: Meaning) -> str:
     """The box has room for little, so a natural call starts with its ranges, and an alerted one with its name."""
     agreed = meaning.agreed
     has_strength = any(condition.feature == "hcp" for condition in agreed.ranges)
-    figures = [*map(describe_condition, agreed.ranges), "" if has_strength else meaning.usually]
+    shown = [describe_condition(condition) for condition in agreed.ranges if condition.low > 0]
+    denied = [describe_condition(condition) for condition in agreed.ranges if condition.low <= 0]
+    figures = [*shown, "" if has_strength else meaning.usually, *denied]
     words = [agreed.explanation.rstrip("."), "artificial" * agreed.artificial, FORCING_WORDS[agreed.forcing]]
     text = "; ".join(filter(None, words + figures if agreed.alert else figures + words[::-1]))
     text = _SUIT.sub(lambda suit: "!" + suit[1][0].upper(), _plain(text, _BBO_PLAIN))

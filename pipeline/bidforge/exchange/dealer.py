@@ -22,7 +22,7 @@ _OWN_SUITS = (f.LONGEST, f.SECOND)
 _GUIDE = """\
 # Each `auction_…` below is true of the deals on which the bidding starts that way. Put one in the last line.
 # A `call_…` is one of its entries and no earlier one, so every hand that it accepts makes the call.
-# A `likely_…` stands in for a call that rests on a judgement of tricks, which this language cannot express:
+# A `likely_…` stands in for a call that rests on what this language cannot express, such as a judgement of tricks:
 # no book entry makes another call, and the hand is in the usual ranges. Such a hand may call otherwise.
 """
 

@@ -1,1 +1,1 @@
-"""Deals that meet conditions, and what does best on them by double dummy."""
+"""Particular boards: deals that meet conditions, what does best on them, and our bidding beside a record."""

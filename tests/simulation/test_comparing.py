@@ -6,10 +6,10 @@ import pytest
 
 from bidforge.bridge.boards import boards_from
 from bidforge.cli import main
-from bidforge.exchange.comparing import compare, summary
 from bidforge.exchange.lin import lin_games
 from bidforge.exchange.pbn import pbn_games, write_pbn
 from bidforge.exchange.reading import read_boards
+from bidforge.simulation.comparing import compare, summary
 
 DEAL = "N:AKQJT98765432... .AKQJT98765432.. ..AKQJT98765432. ...AKQJT98765432"
 GAME = f'[Dealer "N"]\n[Vulnerable "None"]\n[Deal "{DEAL}"]\n[Auction "N"]\n'
