@@ -142,13 +142,18 @@ def _telling(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
     return tuple(Condition(name, *ends) for name, ends in ranges.items() if ends not in (open_range, implied.get(name)))
 
 
+def _continuing(text: str) -> str:
+    """An explanation to follow "or". A call such as 1NT keeps its capitals."""
+    return (text if text[1:2].isupper() else text[0].lower() + text[1:]).rstrip(".")
+
+
 def _explanation(definition: Entry | None, makers: Sequence[Entry | None]) -> str:
     """The book's words for a call. Figures in them are left out unless they cover every entry that could make it."""
     texts = list(dict.fromkeys(maker.explanation if maker and maker.origin != "generated" else "" for maker in makers))
     if definition and (definition.optional or not makers):
         return definition.explanation
     if all(texts) and len(texts) <= _MOST_ALTERNATIVES:
-        return "; or ".join(text.rstrip(".") for text in texts)
+        return "; or ".join([texts[0].rstrip("."), *map(_continuing, texts[1:])])
     if definition and definition.artificial:
         return definition.convention if re.search(r"\d", definition.explanation) else definition.explanation
     return ""

@@ -68,7 +68,8 @@ def _attempt(index: Index, tables: np.ndarray, minds: np.ndarray, row: int) -> t
     result = attempt(index, tables[0], minds[0], rule)
     if result > matcher.FAILED:
         return result, 0.0
-    return result, value_of(index, tables[0], minds[0], index.conditions[rule["first"] + matcher.FAILED - result])
+    failed = index.conditions[np.int64(rule["first"]) + matcher.FAILED - result]
+    return result, value_of(index, tables[0], minds[0], failed)
 
 
 class Position:

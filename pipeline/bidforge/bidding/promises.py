@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from bidforge.bidding import features as f
-from bidforge.bidding.entry import FIXED, Condition
+from bidforge.bidding.entry import FIXED, TO_GAME, Condition
 from bidforge.bidding.features import NO_SUIT, NUMBERS, ROLES, SLOTS, SUIT_MEASURES, SUIT_SLOTS, feature
 from bidforge.bidding.index import NONE, Index
 from bidforge.bidding.matcher import (
@@ -96,6 +96,8 @@ def _could_make(index: Index, table: Record, mind: Record, row: int, call: int, 
             if not _narrow(index, table, mind, index.rules[defined], call, ranges):
                 return False
         elif meaning["convention"] != own["convention"] and (meaning["artificial"] or own["artificial"]):
+            return False
+        elif rule["meaning"] == GENERATED_MEANING and (meaning["node"] != NONE or meaning["forcing"] == TO_GAME):
             return False
     if rule["role"] in (f.LONGEST, f.SECOND, f.NEW):
         _limit(ranges, f.LENGTH + call % 5, 4.0, math.inf)

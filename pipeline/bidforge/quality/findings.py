@@ -160,7 +160,8 @@ def samples(match: Match, won: np.ndarray, names: tuple[str, str], count: int) -
         tables = []
         for table, score, seated in zip(match.tables, scores, (names, names[::-1]), strict=True):
             bid, doubled, declarer = table.contracts[board].tolist()
-            played = f" by {SEATS[declarer]}, {boards.tricks[board, bid % 5, declarer]} tricks" if bid != PASS else ""
+            tricks = boards.tricks[board, bid % 5, declarer]
+            played = f" by {SEATS[declarer]}, {tricks} trick{'s' * int(tricks != 1)}" if bid != PASS else ""
             auction = format_calls(table.calls_of(board))
             tables.append(Table(*seated, auction, format_contract(bid, doubled) + played, int(score[board])))
         at = np.searchsorted(parted.boards, board)
