@@ -31,12 +31,12 @@ import psutil
 
 from bidforge.errors import BidforgeError
 from bidforge.flows.profiles import load_profile
-from bidforge.flows.workers import ONE_THREAD
 from bidforge.generate.draft import STATE, Draft
 from bidforge.generate.run import generate, warm_up
 from bidforge.generate.runner import InProcess
 from bidforge.shards import Damaged
 from bidforge.solving.bank import Bank
+from bidforge.solving.workers import ONE_THREAD
 from bidforge.store.candidates import ACCEPTED
 from bidforge.store.verifying import verify
 from bidforge.store.workspace import Workspace

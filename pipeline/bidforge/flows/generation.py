@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bidforge.flows.server import prefect_server, server_error
-from bidforge.flows.workers import Workers
 from bidforge.generate.profile import Profile
 from bidforge.generate.runner import Result
-from bidforge.solving.workers import usable_cores
+from bidforge.solving.workers import Workers, usable_cores
 
 if TYPE_CHECKING:
     from bidforge.flows.tasks import PrefectRunner

@@ -26,6 +26,8 @@ NIGHTS, LATEST_REPORT, LATEST_SNAPSHOT = "nights", "latest.md", "latest.parquet"
 FLOW_NAME, ARTIFACT_KEY = "bidforge-nightly", "bidforge-morning-report"
 TOO_LATE = timedelta(hours=1)  # a machine that slept through its hour should not start a night's work at breakfast
 
+stop_with_parent()  # on import, as a scheduled run spends seconds on reaching the server before its flow begins
+
 
 class Overlap(BidforgeError):
     """The night before has not finished."""
@@ -96,11 +98,11 @@ def _export(workspace: Path, version: int, folder: Path, passed: bool) -> None:
 
 def _work(night: Night, profile: Profile, started: float) -> None:
     store = Workspace(night.workspace)
-    if store.exists:  # only the first night starts from scratch
+    if began := store.current():  # only the first night starts from scratch
         profile = profile.model_copy(update={"from_scratch": False})
     summary = run_generation(night.workspace, profile, started)
     night.generation = summary.lines()
-    night.version, night.baseline = store.current(), summary.parent
+    night.version, night.baseline = store.current(), began or summary.parent
     night.passed, night.check = _check(night.workspace, night.version, night.baseline, night.folder)
     _export(night.workspace, night.version, night.folder, night.passed)
 
@@ -144,7 +146,6 @@ def one_night(workspace: Path, profile: Profile) -> Night:
 @flow(name=FLOW_NAME, persist_result=False, retries=0)
 def nightly(workspace: Path, profile: Profile) -> State[Any]:
     """Generate, check, export a snapshot and leave a morning report."""
-    stop_with_parent()
     if datetime.now(UTC) - flow_run.scheduled_start_time > TOO_LATE:
         return _skip("it is more than an hour late")
     try:

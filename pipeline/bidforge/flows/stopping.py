@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 
-GRACE_SECONDS = 3.5
+GRACE_SECONDS = 3
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 

@@ -11,8 +11,8 @@ from prefect.futures import PrefectFuture
 from prefect.states import State
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
-from bidforge.flows.workers import WorkerLost, Workers
 from bidforge.generate.runner import Job, Result
+from bidforge.solving.workers import WorkerLost, Workers
 
 RETRIES = 2
 

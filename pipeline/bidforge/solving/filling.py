@@ -4,16 +4,14 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count as numbers
 from itertools import islice
 
 from bidforge.bridge.boards import Deals, random_hands
-from bidforge.errors import BidforgeError
 from bidforge.solving.bank import Bank
 from bidforge.solving.solver import solve
-from bidforge.solving.workers import worker_pool
+from bidforge.solving.workers import Workers
 
 SAVE_SECONDS = 10
 _AHEAD = 32  # deals queued for each worker: a hard deal takes as long as dozens of easy ones
@@ -46,16 +44,14 @@ def fill(
             progress(added)
         saved = time.monotonic()
 
-    with worker_pool(workers) as pool:
+    with ThreadPoolExecutor(workers) as threads, Workers(workers) as pool:
         try:
-            queue: deque[Future[Deals]] = deque(pool.submit(solve, deal) for deal in islice(deals, _AHEAD * workers))
+            queue = deque(threads.submit(pool.call, solve, deal) for deal in islice(deals, _AHEAD * workers))
             while queue and time.monotonic() < started + seconds:
                 solved.append(queue.popleft().result())
-                queue.extend(pool.submit(solve, deal) for deal in islice(deals, 1))
+                queue.extend(threads.submit(pool.call, solve, deal) for deal in islice(deals, 1))
                 if time.monotonic() > saved + SAVE_SECONDS:
                     save()
-        except BrokenProcessPool:
-            raise BidforgeError("a solver process died; the deals solved before that are saved") from None
         finally:
             save()
     return added

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bidforge.flows.workers import WorkerLost, Workers
+from bidforge.solving.workers import WorkerLost, Workers
 
 
 @pytest.fixture
