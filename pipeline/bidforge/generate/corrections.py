@@ -27,10 +27,8 @@ def _shifted(entry: Entry, low: int, high: int) -> Entry | None:
 
 def find_corrections(database: Database, trial: Trial) -> list[Entry]:
     """The clearest corrections, best first. The trial's deals must not be those that will validate them."""
-    natural = (
-        (pl.col("origin") == "book") & (pl.col("tier") < LAST_RESORT) & ~pl.col("artificial") & ~pl.col("optional")
-    )
-    authored = from_frame(database.entries.filter(natural))
+    left_alone = pl.any_horizontal("artificial", "optional", "pinned")
+    authored = from_frame(database.entries.filter(pl.col("tier") < LAST_RESORT, ~left_alone, origin="book"))
     best: dict[str, tuple[float, Entry]] = {}
     for low, high in ((-1, 0), (0, 1), (1, 0), (0, -1)):
         shifted = {entry.id: moved for entry in authored if (moved := _shifted(entry, low, high))}

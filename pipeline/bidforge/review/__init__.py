@@ -1,0 +1,1 @@
+"""Reviewing: what the pages and the terminal share."""

@@ -1,0 +1,146 @@
+"""The evidence on one candidate: its place in its list, the hands that it moves, and boards that it wins and loses."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from bidforge.bidding.database import Database
+from bidforge.bidding.entry import Entry, from_frame
+from bidforge.bidding.wording import instruction
+from bidforge.bridge.auctions import NO_ENTRY
+from bidforge.bridge.calls import format_calls, parse_calls
+from bidforge.bridge.cards import BIDDER_VULNERABILITY, format_deal, parse_deal, parse_vulnerability, seen_from
+from bidforge.bridge.scoring import SCORING_FORMS, scores, swings
+from bidforge.generate.solving import OptimumJob, work_example
+from bidforge.generate.submission import entries_by_id
+from bidforge.quality.match import first_differences, play_match
+from bidforge.review.decisions import reversal
+from bidforge.review.desk import SAMPLE_BOARDS, Desk
+from bidforge.review.queue import Item
+from bidforge.review.table import Board, Result, result_of
+from bidforge.store.candidates import ACCEPTED, Candidate, apply_candidates
+
+EXAMPLES = 3  # of wins, and of losses
+
+
+def placement(database: Database, entry: Entry) -> tuple[list[Entry], int]:
+    """The list that an entry is filed in, with the entry in its place, and that place."""
+    others = database.entries.filter(pl.col("id") != entry.id, scope=entry.scope, where=entry.where)
+    listed = sorted([*from_frame(others), entry], key=lambda one: (one.tier, one.order))
+    return listed, listed.index(entry)
+
+
+def replaced(database: Database, entry: Entry) -> Entry | None:
+    """The database's own version of an entry, if that reads differently."""
+    old = entries_by_id(database, [entry.id]).get(entry.id)
+    return old if old and instruction(old) != instruction(entry) else None
+
+
+@dataclass(frozen=True)
+class Shift:
+    """Hands on which one entry made the call before, and another makes a different call after. None is no entry."""
+
+    before: Entry | None
+    after: Entry | None
+    boards: int
+    gain: float  # on each
+
+
+@dataclass(frozen=True)
+class Example:
+    board: Board
+    place: int  # the calls made before the one that changes
+    before: Result
+    after: Result  # with the change made for that seat's side only
+    gain: float
+
+    @property
+    def seat(self) -> int:
+        return (self.board.dealer + self.place) % 4
+
+
+@dataclass(frozen=True)
+class Impact:
+    searched: int
+    changed: int
+    won: int
+    lost: int
+    shifts: list[Shift]  # commonest first
+    instead: list[tuple[int, int]]  # the commonest calls that it displaces, with their boards
+    wins: list[Example]
+    losses: list[Example]
+
+
+def _examples(gains: np.ndarray, deals: np.ndarray) -> list[int]:
+    """Boards with a gain, one a deal: the largest, then others spread down to the smallest."""
+    first = np.unique(deals, return_index=True)[1]
+    ranked = sorted((int(board) for board in first if gains[board] > 0), key=lambda board: -gains[board])
+    return ranked[:: max(len(ranked) // EXAMPLES, 1)][:EXAMPLES]
+
+
+def impact(desk: Desk, item: Item, count: int = SAMPLE_BOARDS) -> Impact:
+    """Bid about `count` boards with and without a candidate. Each change is played against the database without it."""
+    current, merged = desk.database, item.verdict.verdict == ACCEPTED
+    other = apply_candidates(current, reversal(desk, [item], current) if merged else [item.candidate])
+    before, after = (other, current) if merged else (current, other)
+    sample, usual = desk.sample(current.info["version"], count)
+    boards = sample[first_differences(usual, other.play(sample))[0]]
+
+    match, plain = play_match(after, before, boards), before.play(boards)
+    split = match.divergence
+    sides = (boards.dealer[split.boards] + split.place) % 2
+    north_south = [scores(table.contracts, boards.vul, boards.tricks)[split.boards] for table in (*match.tables, plain)]
+    points = np.where(sides == 0, north_south[0] - north_south[2], north_south[2] - north_south[1])
+    gains = swings(points, SCORING_FORMS.index(current.scoring))
+
+    def example(at: int) -> Example:
+        number = int(split.boards[at])
+        board, tricks = Board.of(boards, number), boards.tricks[number]
+        old, new = (result_of(board, table.calls_of(number), tricks) for table in (plain, match.tables[sides[at]]))
+        return Example(replace(board, tricks=tricks), int(split.place[at]), old, new, float(gains[at]))
+
+    def entry(database: Database, row: int) -> Entry | None:
+        return None if row == NO_ENTRY else database.entry(row)
+
+    moves = pl.DataFrame({"after": split.rows[0], "before": split.rows[1], "gain": gains})
+    moves = moves.group_by("before", "after", maintain_order=True).agg(pl.len(), pl.col("gain").mean())
+    moves = moves.sort("len", descending=True, maintain_order=True)
+    deals = boards.deal[split.boards]
+    return Impact(
+        len(sample),
+        len(gains),
+        int((gains > 0).sum()),
+        int((gains < 0).sum()),
+        [Shift(entry(before, old), entry(after, new), size, gain) for old, new, size, gain in moves.iter_rows()],
+        Counter(split.calls[1].tolist()).most_common(3),
+        [example(at) for at in _examples(gains, deals)],
+        [example(at) for at in _examples(-gains, deals)],
+    )
+
+
+def with_test_board(desk: Desk, item: Item) -> Candidate | None:
+    """The candidate with a whole deal around its test hand. If it came with none, that of a board that it changes."""
+    candidate = item.candidate
+    if candidate.test_deal:
+        return candidate
+    found = impact(desk, item)
+    for example in (found.wins or found.losses)[:1]:  # on these boards North deals
+        auction = format_calls(example.after.calls[: example.place])
+        vul = BIDDER_VULNERABILITY[seen_from(example.seat, example.board.vul)]
+        entry = replace(candidate.entry, test_auction=auction, test_vul=vul)
+        return replace(candidate, entry=entry, test_deal=format_deal(example.board.hands))
+    return None
+
+
+def board_of(candidate: Candidate) -> tuple[Board, list[int]]:
+    """A candidate's test board, and the calls before its own."""
+    calls = parse_calls(candidate.entry.test_auction)
+    vul = seen_from(len(calls), parse_vulnerability(candidate.entry.test_vul))
+    return Board(parse_deal(candidate.test_deal), 0, vul), calls
+
+
+def optimum(desk: Desk, candidate: Candidate) -> str:
+    """The ten-deal optimum of the test board. Working it out takes seconds, and the workspace caches the result."""
+    return candidate.optimum or work_example(OptimumJob(candidate, desk.workspace.optima))

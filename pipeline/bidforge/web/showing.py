@@ -1,0 +1,84 @@
+"""Filters and constants for the templates."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from markupsafe import Markup
+
+from bidforge.bidding import wording
+from bidforge.bidding.entry import Entry
+from bidforge.bidding.situations import describe_situation
+from bidforge.bridge.calls import CALL_NAMES, DOUBLE, PASS, REDOUBLE, format_calls, parse_calls
+from bidforge.bridge.cards import (
+    BIDDER_VULNERABILITY,
+    SUIT_SYMBOLS,
+    format_hand,
+    format_holding,
+    holding,
+    parse_hand,
+    seen_from,
+)
+from bidforge.exchange.system_book import symbols
+from bidforge.review.table import hand_values
+from bidforge.simulation.dealing import SEAT_NAMES
+
+_SPOKEN = {PASS: "Pass", DOUBLE: "Dbl", REDOUBLE: "Rdbl"}
+
+
+def call(number: int) -> Markup:
+    return symbols(_SPOKEN.get(number) or CALL_NAMES[number])
+
+
+def strain(number: int) -> Markup:
+    return Markup("NT") if number == 4 else Markup('<i class="{}">{}</i>').format("CDHS"[number], SUIT_SYMBOLS[number])
+
+
+def cards(hand: int, suit: int) -> list[str]:
+    return [rank.replace("T", "10") for rank in format_holding(holding(hand, suit))]
+
+
+def signed(number: float, places: int = 0) -> str:
+    return f"{number:+,.{places}f}".replace("-", "−") if round(number, places) else f"{0:.{places}f}"
+
+
+def one_in(frequency: float) -> str:
+    return f"1 in {float(f'{1 / frequency:.2g}'):,.0f}" if frequency > 0 else "none"
+
+
+def moment(time: datetime | str) -> str:
+    return f"{(datetime.fromisoformat(time) if isinstance(time, str) else time).astimezone():%a %d %b, %H:%M}"
+
+
+def origin(entry: Entry) -> str:
+    return {"book": entry.convention or "book", "person": "yours"}.get(entry.origin, entry.origin)
+
+
+def rounds(calls: Sequence[Any], dealer: int) -> list[list[tuple[int, Any] | None]]:
+    """An auction as rows from West to South, each call with its place."""
+    cells = [*[None] * ((dealer + 1) % 4), *enumerate(calls)]
+    return [(cells[first : first + 4] + [None] * 3)[:4] for first in range(0, len(cells), 4)]
+
+
+FILTERS = {
+    **{function.__name__: function for function in (call, strain, cards, signed, one_in, moment, origin, symbols)},
+    "hcp": lambda hand: int(hand_values(hand)["hcp"]),
+    "hand_text": format_hand,
+    "as_hand": parse_hand,
+    "calls_text": format_calls,
+    "as_calls": parse_calls,
+    "where": lambda entry: symbols(wording.describe_where(entry)),
+    "instruction": lambda entry: symbols(wording.instruction(entry)),
+    "action": lambda text: symbols(wording.describe_call(text)),
+    "situation": describe_situation,
+    "statement": lambda text: text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?", ")"))),
+    "number": "{:,}".format,
+    "percent": "{:.1%}".format,
+}
+GLOBALS = {
+    "SEATS": SEAT_NAMES,
+    "CALLS": CALL_NAMES,
+    "OWN_VUL": BIDDER_VULNERABILITY,
+    "rounds": rounds,
+    "seen_from": seen_from,
+}
