@@ -29,15 +29,18 @@ def test_the_first_entry_that_fits_makes_the_call(call):
 
 
 def test_tiers_come_before_order(call, database_of):
-    situation = Position(database_of(("", "P")), parse_calls("1C P")).situation
+    force = ("", "1C", {}, {"forcing": "round"})  # last resorts apply only to a seat that may not pass freely
+    situation = Position(database_of(force), parse_calls("1C P")).situation
     lines = [
+        force,
         ("*", "3S", {}, {"tier": LAST_RESORT}),
         (situation, "2S", {}, {"origin": "generated", "scope": "situation", "tier": SITUATION}),
         generated("1C P", "2H"),
         ("1C P", "1S"),
         ("* P", "1H", {}, {"tier": CONVENTION}),
     ]
-    assert [call(lines[:count], MAJORS, "1C P") for count in range(1, 6)] == ["3S", "2S", "2H", "1S", "1H"]
+    assert [call(lines[:count], MAJORS, "1C P") for count in range(2, 7)] == ["3S", "2S", "2H", "1S", "1H"]
+    assert call(lines[:2], MAJORS, "1D P") == "P"
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 
 from bidforge.bidding.entry import LAST_RESORT, Condition, from_frame
 from bidforge.bidding.features import feature, feature_names
-from bidforge.bidding.wording import describe_call, describe_condition, describe_value, sentence
+from bidforge.bidding.wording import describe_call, describe_condition, describe_miss, instruction, sentence
 
 
 @pytest.mark.parametrize(
@@ -27,14 +27,13 @@ from bidforge.bidding.wording import describe_call, describe_condition, describe
         ("agreed.exists", 0, 0, "no suit agreed"),
         ("second.length", 0, 13, "a second suit"),
         ("shape", 4441, 4441, "4-4-4-1 shape"),
-        ("level", 1, 2, "the bidding at the one or two level"),
         ("spades.over_hearts", 0, inf, "spades at least as long as hearts"),
         ("spades.over_hearts", -inf, -2, "spades 2+ cards shorter than hearts"),
-        ("contract_margin", -1.2, inf, "the last bid expected to go at most 1.2 down"),
-        ("contract_margin", -inf, -1.2, "the last bid expected to go 1.2+ down"),
-        ("contract_margin", 0, inf, "the last bid expected to make"),
+        ("contract_margin", -1.2, inf, "any hand, if the last bid rates to fail by at most 1.2 tricks"),
+        ("contract_margin", -inf, -1.2, "any hand, if the last bid rates to fail by 1.2+ tricks"),
+        ("contract_margin", 0, inf, "any hand, if the last bid rates to make"),
         ("extra_hcp", -inf, -2, "2+ fewer HCP than I have shown"),
-        ("fit.tricks", 9.600000381, inf, "9.6+ tricks expected in our best suit"),
+        ("fit.extra", 0.600000024, inf, "0.6+ more cards in our best suit than I have shown"),
     ],
 )
 def test_conditions(name, low, high, words):
@@ -46,7 +45,7 @@ def test_every_feature_can_be_worded_with_every_kind_of_range():
         some = max(known.low, -1), max(known.low + 1, 1), known.high
         ranges = [(-inf, inf), (some[0], some[1]), *((a, b) for x in some for a, b in ((x, x), (x, inf), (-inf, x)))]
         texts = [describe_condition(Condition(known.name, *ends)) for ends in ranges]
-        for text in [*texts, describe_value(known.name, some[1])]:
+        for text in [*texts, describe_miss(Condition(known.name, *ranges[1]), some[2])]:
             assert text
             assert not re.search(r"[{}|]|\binf\b|(^| )-\d|  ", text), (known.name, text)
 
@@ -79,7 +78,7 @@ def test_calls(call, words):
         ),
         (
             ("@stayman X", "P", {}, {"share": 0.5}),
-            "After partner's “stayman” call, then (X): with any hand not yet covered, pass on 50% of such hands.",
+            "After partner's “stayman” call, then (X): with any other hand, pass on 50% of such hands.",
         ),
         (
             ("* 4NT 5C..5S", "X", {}, {"tier": LAST_RESORT}),
@@ -96,12 +95,39 @@ def test_sentences(database_of, line, words):
 
 
 def test_a_suit_is_named_once(database_of):
-    ranges = {"major.fit": (8, inf), "hcp": (6, inf), "major.tricks": (9.6, inf)}
-    entry = database_of(
-        ("rho-bid/level-2/suit/partner-acted/free", "game major", ranges, {"scope": "situation"})
-    ).entry(0)
-    assert sentence(entry).endswith(
-        ". With 6+ HCP, 8+ cards expected between us in our best major and 9.6+ tricks expected in it, bid game in it."
+    ranges = {"major.length": (5, inf), "hcp": (6, inf), "major.top5": (3, inf)}
+    assert instruction(database_of(("", "game major", ranges)).entry(0)) == (
+        "With 6+ HCP, 5+ cards in our best major and 3+ of the top five honours in it, bid game in it."
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "ranges", "words"),
+    [
+        (
+            "game fit",
+            {"fit.game_spare": (-0.4, inf), "aces": (1, inf)},
+            "With 1+ aces, if game in our best suit rates to fail by at most 0.4 tricks, bid it.",
+        ),
+        (
+            "cheapest notrump",
+            {"notrump.spare": (1, inf)},
+            "If the cheapest bid in notrump rates to make with 1+ tricks to spare, make that bid.",
+        ),
+        (
+            "jump new",
+            {"new.spare": (0, inf)},
+            "If the cheapest bid in my best unbid suit rates to make, jump in it.",
+        ),
+    ],
+)
+def test_a_forecast_is_a_clause(database_of, call, ranges, words):
+    assert instruction(database_of(("", call, ranges)).entry(0)) == words
+
+
+def test_a_missed_forecast_is_set_beside_the_real_one():
+    assert describe_miss(Condition("contract_margin", 0, inf), -1) == (
+        "applies only if the last bid rates to make, but the last bid rates to fail by 1 trick"
     )
 
 

@@ -75,6 +75,16 @@ def test_one_bid_does_not_load_the_compiler():
     assert (done.returncode, done.stdout[:4]) == (0, "1NT\n")
 
 
+def test_commands_answer_alike_without_the_compiler(run, tmp_path):
+    auctions = ("P P", "1C P 1S 2D", "1NT P 2C X", "1S P 3S P 4NT P 5D P", "1D 2H X 3H P P", "2C P 2D P 2S P")
+    commands = [["bid", HAND, "--why", "--auction", auction] for auction in auctions]
+    commands += [["explain", auction] for auction in auctions]
+    workspace = ["--workspace", str(tmp_path / "workspace")]
+    script = f"import bidforge.cli as cli\nfor words in {commands}: cli.main(words + {workspace})"
+    done = subprocess.run([sys.executable, "-X", "utf8", "-c", script], capture_output=True, encoding="utf-8")
+    assert (done.stdout, done.stderr) == ("".join(run(*words)[1] for words in commands), "")
+
+
 def test_lint_names_file_and_line_and_exits_with_1(run, tmp_path):
     path = tmp_path / "mine.bids"
     path.write_text("system mine\nopening\n  1NT: hcp 12-14, balanced\n  1C: hcp 13, balanced\n")

@@ -18,7 +18,7 @@ from bidforge.bidding.wording import (
     FORCING_WORDS,
     bounds,
     describe_condition,
-    describe_value,
+    describe_miss,
     instruction,
     listed,
     sentence,
@@ -152,7 +152,7 @@ def _explanation(definition: Entry | None, makers: Sequence[Entry | None]) -> st
     texts = list(dict.fromkeys(maker.explanation if maker and maker.origin != "generated" else "" for maker in makers))
     if definition and (definition.optional or not makers):
         return definition.explanation
-    if all(texts) and len(texts) <= _MOST_ALTERNATIVES:
+    if texts and all(texts) and len(texts) <= _MOST_ALTERNATIVES:
         return "; or ".join([texts[0].rstrip("."), *map(_continuing, texts[1:])])
     if definition and definition.artificial:
         return definition.convention if re.search(r"\d", definition.explanation) else definition.explanation
@@ -221,8 +221,7 @@ def missed(database: Database, attempt: Attempt) -> Miss:
     if attempt.condition is None:
         return Miss(attempt.row, entry, None, attempt.refusal)
     condition = entry.conditions[attempt.condition]
-    reason = f"needs {describe_condition(condition)}, but has {describe_value(condition.feature, attempt.value)}"
-    return Miss(attempt.row, entry, condition, reason)
+    return Miss(attempt.row, entry, condition, describe_miss(condition, attempt.value))
 
 
 def why(database: Database, calls: Sequence[int], hand: int, vul: int) -> Why:

@@ -92,12 +92,11 @@ def _could_make(index: Index, table: Record, mind: Record, row: int, call: int, 
         ranges["entry_low"][place], ranges["entry_high"][place] = -math.inf, math.inf
     if defined != NONE:
         own, meaning = index.meanings[rule["meaning"]], index.meanings[index.rules[defined]["meaning"]]
+        relied_on = rule["meaning"] == GENERATED_MEANING and (meaning["node"] != NONE or meaning["forcing"] == TO_GAME)
         if meaning["optional"]:
             if not _narrow(index, table, mind, index.rules[defined], call, ranges):
                 return False
-        elif meaning["convention"] != own["convention"] and (meaning["artificial"] or own["artificial"]):
-            return False
-        elif rule["meaning"] == GENERATED_MEANING and (meaning["node"] != NONE or meaning["forcing"] == TO_GAME):
+        elif meaning["convention"] != own["convention"] and (meaning["artificial"] or own["artificial"] or relied_on):
             return False
     if rule["role"] in (f.LONGEST, f.SECOND, f.NEW):
         _limit(ranges, f.LENGTH + call % 5, 4.0, math.inf)

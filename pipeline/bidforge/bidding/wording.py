@@ -1,11 +1,13 @@
 """Entries as the sentences that a player would write in system notes.
 
-Each feature brings its own template (see features.py). This module is the grammar around it.
+Each feature brings its own template (see features.py). This module is the grammar around it. A template is a phrase
+to follow "with", or a clause that starts with "if".
 """
 
 import math
 import re
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from bidforge.bidding.entry import (
     CHEAPEST,
@@ -47,6 +49,8 @@ _EXISTING = {
     "fit": "suit that I could bid",
     "major": "major that I could bid",
 }
+_IF, _WE_EXPECT, _ANY_HAND = "if ", "we expect ", "any hand"
+_SPARE_FOR = {CHEAPEST: "spare", GAME: "game_spare"}  # the measure that speaks of a bid of this height
 _FIRST_PLURAL = re.compile(r"\{\}((?: (?!of\b)[a-z]+| HCP)?? [a-z]+[^su ])s\b")
 _LONGER = re.compile(r"(.*) longer than (.*) by \{\}")
 
@@ -62,16 +66,16 @@ def _figure(value: float) -> str:
 
 def _counted(template: str, low: float, high: float) -> str:
     """A count that cannot be negative: `15-17 HCP`, `5+ spades`, `at most 1 ace`, `no kings`."""
-    if high == 0 and template.startswith("{}") and not template.startswith("{} on "):
+    if high == 0 and re.search(r"(?<!about )\{\} (?!on )", template):
         template = template.replace("tens and nines", "tens or nines")
-        return template.format("none" if template.startswith("{} of") else "no")
+        return template.format("none" if "{} of" in template else "no")
     if high == 1 and low in (1, -math.inf):
         template = _FIRST_PLURAL.sub(r"{}\1", template.replace("tens and nines", "ten or nine"), count=1)
         template = template.replace("bid or doubles", "bid or double")
     if high == math.inf:
-        return template.format(f"{_figure(low)}+")
+        return template.replace("about {}", "{}").format(f"{_figure(low)}+")
     if low == -math.inf:
-        return re.sub(r"(about )?\{\}", rf"at most \g<1>{_figure(high)}", template)
+        return template.replace("about {}", "{}").format(f"at most {_figure(high)}")
     return template.format(_figure(low) if low == high else f"{_figure(low)}-{_figure(high)}")
 
 
@@ -85,7 +89,7 @@ def _signed(more: str, fewer: str, low: float, high: float) -> str:
         return _counted(more, low, high) if low > 0 else _counted(fewer, -math.inf, -low)
     if low >= 0 or high <= 0:
         return _counted(more, low, high) if low >= 0 else _counted(fewer, -high, -low)
-    return f"between {_figure(-low)} fewer and " + more.format(_figure(high))
+    return more.format(f"between {_figure(-low)} fewer and {_figure(high)}")
 
 
 def _result(contract: str, low: float, high: float) -> str:
@@ -95,9 +99,8 @@ def _result(contract: str, low: float, high: float) -> str:
     elif low < 0 < high and -math.inf < low and high < math.inf:
         outcome = f"finish between {_figure(-low)} down and {_figure(high)} over"
     else:
-        outcome = _signed("make {} overtricks", "go {} down", low, high).replace("{}", "")
-        outcome = "make no overtricks" if high == 0 and low == -math.inf else outcome
-    return f"{contract} expected to {outcome}"
+        outcome = _signed("make with {} tricks to spare", "fail by {} tricks", low, high)
+    return f"{_IF}{contract} {'rate' if ' and ' in contract else 'rates'} to {outcome}"
 
 
 def _longer(suit: str, other: str, low: float, high: float) -> str:
@@ -169,7 +172,7 @@ def _phrase(known: Feature, template: str, low: float, high: float) -> str:
             else template.replace("level {}", _levels(low, high))
         )
     if "level {}" in template:
-        return "no bid yet" if high == 0 else template.replace("level {}", _levels(low, high))
+        return f"{_IF}nobody has bid" if high == 0 else template.replace("level {}", _levels(low, high))
     if "within {}" in template and low != high:
         vague = template.format(f"{_figure(low)} at best")
         return (
@@ -190,23 +193,26 @@ def _phrase(known: Feature, template: str, low: float, high: float) -> str:
     return _signed(more, more.replace("more", "fewer", 1), low, high)
 
 
-def describe_condition(condition: Condition, *, again: bool = False) -> str:
-    """A phrase that can follow "with". `again` says "it" for a suit that was just named."""
+def _worded(condition: Condition, *, again: bool = False) -> str:
+    """A phrase or a clause. `again` says "it" for a suit that was just named."""
     known, (low, high) = feature(condition.feature), bounds(condition)
     template = known.wording.replace(ROLES[known.role].wording, "it") if again else known.wording
     if (low, high) == (-math.inf, math.inf):
         if known.role >= NO_SUIT:  # all that is left of the condition is that its suit exists
-            return describe_condition(Condition(f"{ROLES[known.role].name}.exists", 1, 1))
-        return " or ".join(template.split("|")) if "|" in template else template.replace("about ", "").format("any")
+            return _worded(Condition(f"{ROLES[known.role].name}.exists", 1, 1))
+        return _ANY_HAND
     return _phrase(known, template, low, high)
 
 
-def describe_value(name: str, value: float) -> str:
-    """What a hand has of one feature. NaN means that the feature's suit does not exist."""
+def describe_miss(condition: Condition, value: float) -> str:
+    """A condition beside the value that fails it. NaN means that the feature's suit does not exist."""
+    wanted, known = _worded(condition), feature(condition.feature)
     if math.isnan(value):
-        return describe_condition(Condition(f"{name.partition('.')[0]}.exists", 0, 0))
-    known = feature(name)
-    return _phrase(known, known.wording, round(value, 2), round(value, 2))
+        found = _worded(Condition(f"{ROLES[known.role].name}.exists", 0, 0))
+    else:
+        found = _phrase(known, known.wording, round(value, 2), round(value, 2))
+    wanted = f"applies only {wanted}" if wanted.startswith(_IF) else f"needs {wanted}"
+    return f"{wanted}, but {found.removeprefix(_IF) if found.startswith(_IF) else f'has {found}'}"
 
 
 def merged(conditions: Iterable[Condition]) -> list[Condition]:
@@ -218,23 +224,47 @@ def merged(conditions: Iterable[Condition]) -> list[Condition]:
     return list(ranges.values())
 
 
-def _phrases(conditions: Iterable[Condition], last_role: int) -> tuple[list[str], int]:
-    """The phrases grouped by suit role, ending with `last_role`; and the role that "it" then means, or FIXED."""
+def _role_of(condition: Condition) -> int:
+    known = feature(condition.feature)
+    return known.role if "." in known.name and not known.weights else FIXED
 
-    def role_of(condition: Condition) -> int:
-        role = feature(condition.feature).role
-        return role if role >= NO_SUIT else FIXED
 
-    phrases, named = [], FIXED
-    for condition in sorted(merged(conditions), key=lambda c: (role_of(c) == last_role != FIXED, role_of(c))):
-        phrases.append(describe_condition(condition, again=role_of(condition) == named != FIXED))
-        named = FIXED if " than " in phrases[-1] or " as " in phrases[-1] else role_of(condition)
-    return phrases, named
+def _joined(clauses: Sequence[str]) -> str:
+    """Clauses under one "if". Those at the end share their "we expect"."""
+    shared = [*takewhile(lambda text: text.startswith(_WE_EXPECT), reversed(clauses))][::-1]
+    if shared:
+        clauses = [*clauses[: -len(shared)], _WE_EXPECT + listed([text.removeprefix(_WE_EXPECT) for text in shared])]
+    return _IF + listed(clauses) if clauses else ""
+
+
+def _phrases(conditions: Iterable[Condition], call: str = "P") -> tuple[str, str, Condition | None]:
+    """The phrases, the clauses with their "if", and the last condition if "it" can then stand for its suit.
+
+    Each part is grouped by suit role, and ends with what it says of the call.
+    """
+    called, height = parse_entry_call(call)
+
+    def place(condition: Condition) -> tuple[bool, bool, int, bool]:
+        role = _role_of(condition)
+        is_of_bid = condition.feature.partition(".")[2] == _SPARE_FOR.get(height)
+        return _worded(condition).startswith(_IF), role == called != FIXED, max(role, NOTRUMP), is_of_bid
+
+    phrases, clauses, last = list[str](), list[str](), None
+    for condition in sorted(merged(conditions), key=place):
+        text = _worded(condition, again=last is not None and _role_of(condition) == _role_of(last) >= NO_SUIT)
+        (clauses if text.startswith(_IF) else phrases).append(text.removeprefix(_IF))
+        last = None if " than " in text or " as " in text else condition
+    return listed([text for text in phrases if text != _ANY_HAND]), _joined(clauses), last
 
 
 def describe_conditions(conditions: Iterable[Condition]) -> str:
-    """`15-17 HCP and a balanced hand`, or `any hand`."""
-    return listed(_phrases(conditions, FIXED)[0]) or "any hand"
+    """Words to follow "with": `15-17 HCP and a balanced hand`, or `any hand, if the last bid rates to make`."""
+    phrases, clauses, _ = _phrases(conditions)
+    return ", ".join(filter(None, (phrases or _ANY_HAND, clauses)))
+
+
+def describe_condition(condition: Condition) -> str:
+    return describe_conditions([condition])
 
 
 def describe_call(call: str, *, again: bool = False) -> str:
@@ -297,15 +327,18 @@ def describe_meaning(entry: Entry) -> str:
 
 def instruction(entry: Entry) -> str:
     """An entry without its auction, for use under a heading: `With 15-17 HCP, bid 1NT.`"""
-    role, _ = parse_entry_call(entry.call)
-    seats = [f"in {describe_condition(seat)}" for seat in merged(c for c in entry.conditions if c.feature == "seat")]
-    phrases, named = _phrases((c for c in entry.conditions if c.feature != "seat"), role)
-    action = describe_call(entry.call, again=role == named != FIXED)
+    role, height = parse_entry_call(entry.call)
+    seats = [f"in {_worded(seat)}" for seat in merged(c for c in entry.conditions if c.feature == "seat")]
+    phrases, clauses, last = _phrases((c for c in entry.conditions if c.feature != "seat"), entry.call)
+    named = last is not None and _role_of(last) == role != FIXED
+    action = describe_call(entry.call, again=named and role >= NO_SUIT)
+    if last and named and last.feature.partition(".")[2] == _SPARE_FOR.get(height):
+        action = "bid it" if height == GAME else "make that bid"
     action = f"we may {action}" if entry.optional else action
     action += f" on {entry.share:.0%} of such hands" if entry.share < 1 else ""
     action += f" ({meaning})" if (meaning := describe_meaning(entry)) else ""
-    lead = ["failing all else"] * (entry.tier == LAST_RESORT) + seats + [f"with {listed(phrases)}"] * bool(phrases)
-    text = f"{', '.join(lead) or 'with any hand not yet covered'}, {action}."
+    lead = ["failing all else"] * (entry.tier == LAST_RESORT) + seats + [phrases and f"with {phrases}", clauses]
+    text = f"{', '.join(filter(None, lead)) or 'with any other hand'}, {action}."
     return text[0].upper() + text[1:]
 
 

@@ -62,4 +62,5 @@ def run(args: argparse.Namespace) -> None:
     )
     for number, option in enumerate(result.options, 1):
         print(f"{number:3}. {instruction(option.entry)} {origin_of(option.entry)}")
-    print("     With no match, pass.")
+    if not result.options or result.options[-1].entry.conditions:
+        print("     With no match, pass.")

@@ -110,7 +110,7 @@ def _unreached(pool: Pool, hands: np.ndarray, row: int) -> tuple[str, str] | Non
     if not len(meeting):
         if entry.test_hand:
             return None
-        return IMPOSSIBLE, f"none of {len(hands):,} varied hands has {describe_conditions(entry.conditions)} {where}"
+        return IMPOSSIBLE, f"none of {len(hands):,} varied hands fits {where}: {describe_conditions(entry.conditions)}"
     takers = Counter(ask(database, spot, meeting)[1].tolist())
     if row in takers:
         return None
