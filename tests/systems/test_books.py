@@ -15,18 +15,21 @@ from bidforge.bridge.auction import is_legal
 from bidforge.bridge.boards import random_hands
 from bidforge.bridge.calls import CALL_NAMES, PASS, format_calls
 from bidforge.quality import trust
-from bidforge.systems.loading import SHIPPED_SYSTEMS, load_system, system_path
-from bidforge.systems.reading import read_notes
+from bidforge.quality.lint import lint
+from bidforge.systems.loading import SHIPPED_SYSTEMS, load_system
 
 ROOT = Path(__file__).parents[2]
-SWITCHES = [name for name, convention in read_notes(system_path("sayc")).conventions.items() if not convention.on]
+GOREN_SHARES = ("preempts", "stayman", "takeout-doubles", "blackwood")
+
+
+def book(setting):
+    name, *switches = setting.split()
+    return Database(to_frame(load_system(name, {switch[1:]: switch[0] == "+" for switch in switches}).entries))
 
 
 @cache
 def bidder(setting):
-    name, *switches = setting.split()
-    system = load_system(name, {switch[1:]: switch[0] == "+" for switch in switches})
-    return Bidder(Database(to_frame(system.entries)))
+    return Bidder(book(setting))
 
 
 def textbook():
@@ -45,12 +48,21 @@ def test_the_book_makes_the_textbook_call(setting, auction, hand, call):
     assert choice.entry is not None
 
 
-@pytest.mark.parametrize("name", SWITCHES)
-def test_a_convention_switched_on_has_entries_that_their_hands_reach(name):
-    system = load_system("sayc", {name: True})
-    assert system.conventions[name].on
-    assert {entry.id for entry in system.entries} != set(bidder("sayc").database.entries["id"])
-    assert list(map(str, trust.test_hand_faults(Database(to_frame(system.entries))))) == []
+def thrown_switches():
+    """Every switch of SAYC, then those that another system sets its own way, with Goren's that SAYC shares."""
+    sayc = load_system("sayc").conventions
+    for system in SHIPPED_SYSTEMS:
+        for name, convention in load_system(system).conventions.items():
+            is_own = name not in sayc or (convention.on and not sayc[name].on)
+            if system == "sayc" or is_own or (system == "goren" and name in GOREN_SHARES):
+                yield f"{system} {'+-'[convention.on]}{name}"
+
+
+@pytest.mark.parametrize("setting", list(thrown_switches()))
+def test_a_thrown_switch_changes_the_book_and_it_lints_clean(setting):
+    database = book(setting)
+    assert set(database.entries["id"]) != set(bidder(setting.split()[0]).database.entries["id"])
+    assert list(map(str, lint(database))) == []
 
 
 @pytest.mark.parametrize("name", [*SHIPPED_SYSTEMS, ROOT / "configs/weak-notrump.bids"])

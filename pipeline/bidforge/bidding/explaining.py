@@ -149,7 +149,7 @@ def _continuing(text: str) -> str:
 
 def _explanation(definition: Entry | None, makers: Sequence[Entry | None]) -> str:
     """The book's words for a call. Figures in them are left out unless they cover every entry that could make it."""
-    texts = list(dict.fromkeys(maker.explanation if maker and maker.origin != "generated" else "" for maker in makers))
+    texts = list(dict.fromkeys(maker.explanation if maker else "" for maker in makers))
     if definition and (definition.optional or not makers):
         return definition.explanation
     if texts and all(texts) and len(texts) <= _MOST_ALTERNATIVES:
