@@ -1,6 +1,7 @@
 """Editing an entry or writing a new one: from a form of text fields to a candidate, and back."""
 
 import math
+import re
 import secrets
 from dataclasses import dataclass, replace
 
@@ -73,7 +74,8 @@ class Form:
 
 def _lines(conditions: tuple[Condition, ...]) -> str:
     plain = [Condition(c.feature, *bounds(c)) if "|" in feature(c.feature).wording else c for c in conditions]
-    return "\n".join(format_conditions([condition]) for condition in plain)
+    lines = "\n".join(format_conditions([condition]) for condition in plain)
+    return re.sub(r"(-[\d.]+)-$", r"<= \1", lines, flags=re.MULTILINE)  # easier to read than `-1.5-`
 
 
 def form_of(entry: Entry) -> Form:

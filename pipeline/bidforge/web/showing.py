@@ -22,6 +22,7 @@ from bidforge.bridge.cards import (
 from bidforge.exchange.system_book import symbols
 from bidforge.review.table import hand_values
 from bidforge.simulation.dealing import SEAT_NAMES
+from bidforge.store.candidates import Verdict
 
 _SPOKEN = {PASS: "Pass", DOUBLE: "Dbl", REDOUBLE: "Rdbl"}
 
@@ -46,6 +47,11 @@ def one_in(frequency: float) -> str:
     return f"1 in {float(f'{1 / frequency:.2g}'):,.0f}" if frequency > 0 else "none"
 
 
+def margin(verdict: Verdict) -> str:
+    """Boards that all gave one result say nothing about the spread."""
+    return "±?" if verdict.gain and verdict.margin < 0.005 else f"±{verdict.margin:.2f}"
+
+
 def moment(time: datetime | str) -> str:
     return f"{(datetime.fromisoformat(time) if isinstance(time, str) else time).astimezone():%a %d %b, %H:%M}"
 
@@ -61,7 +67,10 @@ def rounds(calls: Sequence[Any], dealer: int) -> list[list[tuple[int, Any] | Non
 
 
 FILTERS = {
-    **{function.__name__: function for function in (call, strain, cards, signed, one_in, moment, origin, symbols)},
+    **{
+        function.__name__: function
+        for function in (call, strain, cards, signed, one_in, margin, moment, origin, symbols)
+    },
     "hcp": lambda hand: int(hand_values(hand)["hcp"]),
     "hand_text": format_hand,
     "as_hand": parse_hand,
