@@ -84,12 +84,15 @@ def timed(work):
     return result, f"{time.perf_counter() - wall:.2f} s ({time.process_time() - cpu:.2f} CPU)"
 
 
-def rate(database):
-    boards = random_boards(BOARDS, 1)
-    database.play(boards[:10])
-    start = time.process_time()
-    calls = len(database.play(boards).calls)
-    return f"{BOARDS / (time.process_time() - start):,.0f} boards per CPU second ({calls / BOARDS:.1f} calls each)"
+def rates(*databases):
+    """Boards per CPU second: the best of three turns each, on boards that none has seen."""
+    seconds = np.zeros((3, len(databases)))
+    for turn, place in np.ndindex(seconds.shape):
+        boards = random_boards(BOARDS, [2, turn])
+        start = time.process_time()
+        databases[place].play(boards)
+        seconds[turn, place] = time.process_time() - start
+    return BOARDS / seconds.min(0)
 
 
 def create(folder, count):
@@ -115,7 +118,8 @@ def open_and_bid(folder, count):
 
     database, took = timed(open_)
     entry = timed(lambda: database.entry(count // 2))[1]
-    return f"{took}; one entry {entry}; {rate(database)}, against {rate(shipped_database())} as shipped"
+    ours, usual = rates(database, shipped_database())
+    return f"{took}; one entry {entry}; {ours:,.0f} boards per CPU second, {ours / usual:.0%} of the shipped one's"
 
 
 def export(folder, count, format="parquet"):

@@ -33,6 +33,10 @@ def test_files_saved_on_windows(saved, encoding):
     assert load_profile(path) == Profile(seed=4, work=Work(rounds=2))
 
 
+def test_choices_may_have_capitals(saved):
+    assert load_profile(saved("method = 'Classic'\nscoring = 'IMPs'")) == Profile(method="classic", scoring="imps")
+
+
 def test_flags_override_the_file(saved):
     path = saved("seed = 4\nfrom_scratch = true\n[work]\nrounds = 2")
     assert load_profile(path, seed=0, minutes=5.0, from_scratch=None) == Profile(seed=0, minutes=5, from_scratch=True)

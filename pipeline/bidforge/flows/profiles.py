@@ -11,6 +11,8 @@ from bidforge.errors import BidforgeError, did_you_mean
 from bidforge.files import read_text
 from bidforge.generate.profile import Profile, Work
 
+_CHOICES = ("method", "merge", "scoring")  # in any letter case
+
 
 def load_profile(path: Path | None = None, **flags: object) -> Profile:
     """The profile in a file, or the default one. Flags that are not None win, and every path comes back absolute."""
@@ -32,11 +34,12 @@ def load_profile(path: Path | None = None, **flags: object) -> Profile:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path, max_megabytes=1))
+        settings = tomllib.loads(read_text(path, max_megabytes=1))
     except tomllib.TOMLDecodeError as error:
         raise BidforgeError(
             f"{path} is not valid TOML: {error}. Text needs quotes, and a Windows path 'single' ones"
         ) from None
+    return settings | {key: settings[key].lower() for key in _CHOICES if isinstance(settings.get(key), str)}
 
 
 def _located(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
