@@ -78,7 +78,7 @@ def test_calls(call, words):
         ),
         (
             ("@stayman X", "P", {}, {"share": 0.5}),
-            "After partner's “stayman” call, then (X): with any other hand, pass on 50% of such hands.",
+            "After partner's “stayman” call, then (X): with any hand not yet covered, pass on 50% of such hands.",
         ),
         (
             ("* 4NT 5C..5S", "X", {}, {"tier": LAST_RESORT}),

@@ -338,7 +338,7 @@ def instruction(entry: Entry) -> str:
     action += f" on {entry.share:.0%} of such hands" if entry.share < 1 else ""
     action += f" ({meaning})" if (meaning := describe_meaning(entry)) else ""
     lead = ["failing all else"] * (entry.tier == LAST_RESORT) + seats + [phrases and f"with {phrases}", clauses]
-    text = f"{', '.join(filter(None, lead)) or 'with any other hand'}, {action}."
+    text = f"{', '.join(filter(None, lead)) or 'with any hand not yet covered'}, {action}."
     return text[0].upper() + text[1:]
 
 

@@ -139,7 +139,7 @@ def _dead_entries(pool: Pool) -> Iterator[Problem]:
             if found:
                 yield Problem(found[0], entry, found[1])
             elif entry.test_hand:
-                yield problem
+                yield replace(problem, message=f"{problem.message} (`bidforge hands` renews a hand that it found)")
             else:
                 yield Problem(
                     UNREACHED, entry, "no hand was found that reaches it: if one does, give it as a test hand"
