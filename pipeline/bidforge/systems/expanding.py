@@ -89,7 +89,8 @@ def _places(line: Line, conditions: str) -> list[tuple[str, str, Binding]]:
     scope, clauses = line.scope, line.clauses
     words = " ".join((line.subject, conditions, *scope.limits, *(clauses.get(c, "") for c in ("shows", "agrees"))))
     is_relative, everything = " " in line.subject, line.removes and line.subject.lower() == "all"
-    legal, illegal = [], []
+    legal: list[tuple[str, str, Binding]] = []
+    illegal = legal.copy()
     for written in scope.patterns:
         variables = variables_in(written, "" if line.subject in ("x", "xx") else line.subject)
         variables |= variables_in("", words.removeprefix(line.subject))
