@@ -15,6 +15,10 @@ from platformdirs import user_cache_path
 F = TypeVar("F", bound=Callable[..., Any])
 Record = Any  # one element of a structured array; the dtype beside each use names its fields
 
+# Kernels pass these where a narrower integer or a literal would compile a second copy of the function that they call.
+as_int = cast(Callable[[Any], int], np.int64)
+YES, NO = cast(bool, np.True_), cast(bool, np.False_)
+
 _SOURCE_ROOT = Path(__file__).parent.parent
 _interpreted = False
 

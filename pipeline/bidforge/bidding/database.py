@@ -52,7 +52,7 @@ class Database:
     def play(self, boards: Boards, east_west: "Database | None" = None) -> Auctions:
         """Bid the boards at all four seats, or against another database. Each call's row is in its own side's."""
         count = len(boards)
-        rival, matchpoints = east_west and east_west.index, (self.matchpoints, (east_west or self).matchpoints)
+        rival, matchpoints = east_west.index if east_west else None, (self.matchpoints, (east_west or self).matchpoints)
         tables, minds = np.zeros(2, TABLE), new_mind().repeat(2)
         given = (np.array(boards.hands, np.int64), np.array(boards.dealer, np.int64), np.array(boards.vul, np.int64))
         calls, rows = np.empty(0, np.uint8), np.empty(0, np.int32)

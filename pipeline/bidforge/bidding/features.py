@@ -22,7 +22,7 @@ SUIT_SLOTS = 6
 @dataclass(frozen=True)
 class Feature:
     name: str
-    wording: str  # `{}` takes the range and `{suit}` the suit; a yes-or-no feature has "if yes|if no"
+    wording: str  # `{}` takes the range and `{suit}` the suit; a yes-or-no feature has "when yes|when no"
     stage: int
     low: float  # the values that it can take
     high: float
@@ -79,7 +79,7 @@ MAJOR = _role("major", "our best major", JUDGED)  # the same among the majors
 ROLE_INDEX = {role.name: index for index, role in enumerate(ROLES)}
 
 HCP = _number("hcp", "{} HCP", HAND, 0, 37)
-POINTS = _number("points", "{} points with length", HAND, 0, 40)  # one more for each card past the fourth
+POINTS = _number("points", "{} points counting length", HAND, 0, 40)  # one more for each card past the fourth
 DISTRIBUTION = _number("distribution", "{} shortness points", HAND, 0, 9)  # void 3, singleton 2, doubleton 1
 RULE_OF_20 = _number("rule_of_20", "{} on the rule of 20", HAND, 7, 45)  # HCP and the two longest suits
 RULE_OF_15 = _number("rule_of_15", "{} on the rule of 15", HAND, 0, 42)  # HCP and spades
@@ -117,55 +117,57 @@ OVER = _suit("over_clubs", "{suit} longer than clubs by {}", HAND, -13, 13)  # t
 for _other in STRAIN_NAMES[1:4]:
     _suit(f"over_{_other}", f"{{suit}} longer than {_other} by {{}}", HAND, -13, 13)
 EXISTS = _suit("exists", "{suit} known|{suit} unknown", PUBLIC, 0, 1)
-IS_MAJOR = _suit("is_major", "{suit} a major|{suit} not a major", PUBLIC, 0, 1)
+IS_MAJOR = _suit("is_major", "if {suit} is a major|if {suit} is not a major", PUBLIC, 0, 1)
 
 SEAT = _number("seat", "seat {}", PUBLIC, 1, 4)
 PASSED_HAND = _number("passed_hand", "a passed hand|an unpassed hand", PUBLIC, 0, 1)
-PARTNER_PASSED = _number("partner_passed", "partner a passed hand|partner not a passed hand", PUBLIC, 0, 1)
-WE_OPENED = _number("we_opened", "our side having opened|the opening bid not ours", PUBLIC, 0, 1)
-I_OPENED = _number("i_opened", "the opening bid mine|the opening bid not mine", PUBLIC, 0, 1)
-WE_HOLD = _number("we_hold", "the last bid ours|the last bid not ours", PUBLIC, 0, 1)
-LEVEL = _number("level", "the bidding at level {}", PUBLIC, 0, 7)
-AT_GAME = _number("at_game", "the bidding at game or higher|the bidding below game", PUBLIC, 0, 1)
-MY_ACTIONS = _number("my_actions", "{} earlier bids or doubles by me", PUBLIC, 0, 9)
-PARTNER_ACTIONS = _number("partner_actions", "{} bids or doubles by partner", PUBLIC, 0, 9)
-THEIR_ACTIONS = _number("their_actions", "{} bids or doubles by them", PUBLIC, 0, 18)
-GAME_FORCE = _number("game_force", "a game force on|no game force", PUBLIC, 0, 1)
-ARTIFICIAL = _number("artificial", "the last bid artificial|the last bid natural", PUBLIC, 0, 1)
-PARTNER_JUMPED = _number("partner_jumped", "partner having just jumped|no jump by partner just now", PUBLIC, 0, 1)
-PARTNER_RAISED = _number("partner_raised", "partner having just raised|no raise by partner just now", PUBLIC, 0, 1)
-PARTNER_NEW_SUIT = _number("partner_new_suit", "a new suit just bid by partner|no new suit from partner", PUBLIC, 0, 1)
-PARTNER_DOUBLED = _number("partner_doubled", "partner having just doubled|no double by partner just now", PUBLIC, 0, 1)
-PARTNER_QUIET = _number("partner_quiet", "partner having just passed|partner having just acted", PUBLIC, 0, 1)
-PARTNER_HCP = _number("partner_hcp", "partner showing about {} HCP", PUBLIC, 0, 37, 0.5)
-PARTNER_SPREAD = _number("partner_spread", "partner's HCP known to within {}", PUBLIC, 0, 8, 0.1)
-SHOWN_HCP = _number("shown_hcp", "about {} HCP shown by me", PUBLIC, 0, 37, 0.5)
-SHOWN_SPREAD = _number("shown_spread", "my HCP known to partner within {}", PUBLIC, 0, 8, 0.1)
-LHO_HCP = _number("lho_hcp", "my left-hand opponent showing about {} HCP", PUBLIC, 0, 37, 0.5)
-RHO_HCP = _number("rho_hcp", "my right-hand opponent showing about {} HCP", PUBLIC, 0, 37, 0.5)
+PARTNER_PASSED = _number("partner_passed", "if partner is a passed hand|if partner is not a passed hand", PUBLIC, 0, 1)
+WE_OPENED = _number("we_opened", "if we opened|if we did not open", PUBLIC, 0, 1)
+I_OPENED = _number("i_opened", "if I opened|if I did not open", PUBLIC, 0, 1)
+WE_HOLD = _number("we_hold", "if the last bid is ours|if the last bid is not ours", PUBLIC, 0, 1)
+LEVEL = _number("level", "if the bidding is at level {}", PUBLIC, 0, 7)
+AT_GAME = _number("at_game", "if game has been reached|if the bidding is below game", PUBLIC, 0, 1)
+MY_ACTIONS = _number("my_actions", "if I have made {} bids or doubles", PUBLIC, 0, 9)
+PARTNER_ACTIONS = _number("partner_actions", "if partner has made {} bids or doubles", PUBLIC, 0, 9)
+THEIR_ACTIONS = _number("their_actions", "if they have made {} bids or doubles", PUBLIC, 0, 18)
+GAME_FORCE = _number("game_force", "if we are forced to game|if we are not forced to game", PUBLIC, 0, 1)
+ARTIFICIAL = _number("artificial", "if the last bid is artificial|if the last bid is natural", PUBLIC, 0, 1)
+PARTNER_JUMPED = _number("partner_jumped", "if partner just jumped|if partner did not just jump", PUBLIC, 0, 1)
+PARTNER_RAISED = _number("partner_raised", "if partner just raised|if partner did not just raise", PUBLIC, 0, 1)
+PARTNER_NEW_SUIT = _number("partner_new_suit", "if partner bid a new suit|if partner bid no new suit", PUBLIC, 0, 1)
+PARTNER_DOUBLED = _number("partner_doubled", "if partner just doubled|if partner did not just double", PUBLIC, 0, 1)
+PARTNER_QUIET = _number("partner_quiet", "if partner just passed|if partner just acted", PUBLIC, 0, 1)
+PARTNER_HCP = _number("partner_hcp", "if partner has shown about {} HCP", PUBLIC, 0, 37, 0.5)
+PARTNER_SPREAD = _number("partner_spread", "if partner's HCP are known to within {}", PUBLIC, 0, 8, 0.1)
+SHOWN_HCP = _number("shown_hcp", "if I have shown about {} HCP", PUBLIC, 0, 37, 0.5)
+SHOWN_SPREAD = _number("shown_spread", "if partner knows my HCP to within {}", PUBLIC, 0, 8, 0.1)
+LHO_HCP = _number("lho_hcp", "if my left-hand opponent has shown about {} HCP", PUBLIC, 0, 37, 0.5)
+RHO_HCP = _number("rho_hcp", "if my right-hand opponent has shown about {} HCP", PUBLIC, 0, 37, 0.5)
 BID_LEVEL = _suit("level", "{suit} biddable at level {}", PUBLIC, 1, 8)
-PARTNER_LENGTH = _suit("partner_length", "partner showing about {} cards in {suit}", PUBLIC, 0, 13, 0.1)
+PARTNER_LENGTH = _suit("partner_length", "if partner has shown about {} cards in {suit}", PUBLIC, 0, 13, 0.1)
 
-VULNERABLE = _number("vulnerable", "our side vulnerable|our side not vulnerable", HAND, 0, 1)
-THEY_VULNERABLE = _number("they_vulnerable", "their side vulnerable|their side not vulnerable", HAND, 0, 1)
+VULNERABLE = _number("vulnerable", "if we are vulnerable|if we are not vulnerable", HAND, 0, 1)
+THEY_VULNERABLE = _number("they_vulnerable", "if they are vulnerable|if they are not vulnerable", HAND, 0, 1)
 MATCHPOINTS = _number("matchpoints", "matchpoint scoring|IMP or total-point scoring", HAND, 0, 1)
-FORCED = _number("forced", "no right to pass|the right to pass", JUDGED, 0, 1)
-COMBINED_HCP = _number("combined_hcp", "{} HCP expected between us", JUDGED, 0, 40, 0.5)
+FORCED = _number("forced", "if I may not pass|if I may pass", JUDGED, 0, 1)
+COMBINED_HCP = _number("combined_hcp", "if we expect {} HCP between us", JUDGED, 0, 40, 0.5)
 EXTRA_HCP = _number("extra_hcp", "{} HCP compared with what I have shown", JUDGED, -25, 30, 0.5)
 UNSTOPPED = _number("unstopped", "{} of their suits unstopped", JUDGED, 0, 4)
 UNBID_SUPPORT = _number("unbid_support", "{} cards in my shortest unbid suit", JUDGED, 0, 13)
-THEIR_FIT = _number("their_fit", "{} cards expected in their best fit", JUDGED, 6, 13, 0.1)
-THEIR_TRICKS = _number("their_tricks", "{} tricks expected for them", JUDGED, 0, 14, 0.1)
+THEIR_FIT = _number("their_fit", "if their best fit rates to be {} cards", JUDGED, 6, 13, 0.1)
+THEIR_TRICKS = _number("their_tricks", "if they rate to take {} tricks", JUDGED, 0, 14, 0.1)
 CONTRACT_MARGIN = _number("contract_margin", "{} overtricks expected in the last bid", JUDGED, -13, 8, 0.1)
-TOTAL_TRICKS = _number("total_tricks", "{} total tricks for the two sides", JUDGED, 4, 28, 0.1)
-OUTBID_MARGIN = _number("outbid_margin", "{} overtricks in their bid and our next together", JUDGED, -14, 11, 0.1)
-SUIT_EDGE = _number("suit_edge", "{} tricks more in our best suit than in notrump", JUDGED, -8, 12, 0.1)
-FIT_LENGTH = _suit("fit", "{} cards expected between us in {suit}", JUDGED, 0, 13, 0.1)
+TOTAL_TRICKS = _number("total_tricks", "if the two sides rate to take {} total tricks", JUDGED, 4, 28, 0.1)
+OUTBID_MARGIN = _number("outbid_margin", "{} overtricks in their bid and our next one together", JUDGED, -14, 11, 0.1)
+SUIT_EDGE = _number("suit_edge", "if we expect {} tricks more in our best suit than in notrump", JUDGED, -8, 12, 0.1)
+FIT_LENGTH = _suit("fit", "if we expect a fit of {} cards in {suit}", JUDGED, 0, 13, 0.1)
 EXTRA_LENGTH = _suit("extra", "{} cards in {suit} compared with what I have shown", JUDGED, -8, 11, 0.1)
-TRICKS = _suit("tricks", "{} tricks expected in {suit}", JUDGED, 0, 14, 0.1)
+TRICKS = _suit("tricks", "if we expect {} tricks in {suit}", JUDGED, 0, 14, 0.1)
 SPARE = _suit("spare", "{} overtricks expected in the cheapest bid of {suit}", JUDGED, -14, 7, 0.1)
 GAME_SPARE = _suit("game_spare", "{} overtricks expected in game in {suit}", JUDGED, -11, 5, 0.1)
-IMPROVEMENT = _suit("improvement", "{} tricks more in {suit} than in the strain last bid", JUDGED, -12, 12, 0.1)
+IMPROVEMENT = _suit(
+    "improvement", "if we expect {} tricks more in {suit} than in the strain last bid", JUDGED, -12, 12, 0.1
+)
 
 SLOTS = _slots_used()
 _WEIGHTED = re.compile(r"points\((\d+(?:\.\d+)?(?:,\d+(?:\.\d+)?){3,4})\)")

@@ -17,8 +17,8 @@ from bidforge.bidding.tricks import (
     possible,
     write_terms,
 )
-from bidforge.bridge.auction import is_game, we_hold
-from bidforge.bridge.calls import GAME_LEVEL, PASS
+from bidforge.bridge.auction import cheapest_level, is_game, we_hold
+from bidforge.bridge.calls import DOUBLE, GAME_LEVEL, PASS, REDOUBLE
 from bidforge.bridge.cards import HEARTS, NOTRUMP
 from bidforge.compiled import Record, inlined, kernel
 
@@ -38,8 +38,25 @@ def may_pass(table: Record, mind: Record) -> bool:
         return not we_hold(table) and (strain == NOTRUMP or trumps >= 4 or is_game(table["bid"]))
     if duty == LEAVE_ARTIFICIAL:
         partner_is_balanced = table["suits"][me ^ 2] >> NOTRUMP
-        return strain == table["agreed"][me & 1] or trumps >= 7 - 2 * partner_is_balanced
+        return (strain == table["agreed"][me & 1] and trumps >= 2) or trumps >= 7 - 2 * partner_is_balanced
     return False
+
+
+@inlined
+def is_natural(table: Record, mind: Record, call: int, forcing: bool) -> bool:
+    """Whether a judged hand has what the table expects for a call, so that no entry gains by misleading."""
+    me = table["turn"]
+    v, level, strain = mind["values"][me], call // 5, call % 5
+    first, alone = table["actions"][me] == 0, table["actions"][me] + table["actions"][me ^ 2] == 0
+    if call <= REDOUBLE:
+        return call != DOUBLE or is_game(table["bid"]) or v[f.HCP] >= (9 - table["passes"] // 2 if alone else 6)
+    if not mind["natural"] >> strain & 1 or (forcing and first and v[f.HCP] < (5 if level == 1 else 9)):
+        return False
+    if strain == NOTRUMP:  # no partner would take four or five notrump as natural
+        return not 4 <= level <= 5 and (not alone or (v[f.HCP] >= 11 and v[f.UNSTOPPED] == 0))
+    if alone and level > 1:
+        return v[f.LENGTH + strain] >= 5 + (level > cheapest_level(table, strain))
+    return not alone or v[f.LENGTH + strain] >= 5 or v[f.HCP] >= 10
 
 
 @kernel

@@ -2,19 +2,16 @@
 
 import math
 
-import numpy as np
-
 from bidforge.bidding import features as f
-from bidforge.bidding.entry import CHEAPEST, FIXED, GAME, TO_GAME
+from bidforge.bidding.entry import CHEAPEST, FIXED, GAME, ONE_ROUND, TO_GAME
 from bidforge.bidding.evaluation import read_table
 from bidforge.bidding.features import NO_SUIT, ROLES
 from bidforge.bidding.index import DEFINITIONS, FALLBACKS, FIRST_NODE_LIST, NONE, ORDINARY, Index, find_key, stir
-from bidforge.bidding.judgement import judge, may_pass
+from bidforge.bidding.judgement import is_natural, judge, may_pass
 from bidforge.bidding.state import FREE, situation_of
 from bidforge.bridge.auction import cheapest_level, is_legal
-from bidforge.bridge.calls import GAME_LEVEL, PASS, REDOUBLE
-from bidforge.bridge.cards import NOTRUMP
-from bidforge.compiled import Record, inlined, out_of_line
+from bidforge.bridge.calls import GAME_LEVEL, PASS
+from bidforge.compiled import NO, YES, Record, as_int, inlined, out_of_line
 
 # Why an entry does not make its call. FAILED minus n means that condition n is the first to fail.
 ILLEGAL, NO_PASS, UNNATURAL, RESERVED, NOT_ITS_SHARE, FAILED = range(-1, -7, -1)
@@ -34,7 +31,7 @@ def reach(index: Index, table: Record, mind: Record, stage: int) -> None:
 
 @inlined
 def value_of(index: Index, table: Record, mind: Record, condition: Record) -> float:
-    reach(index, table, mind, np.int64(condition["stage"]))
+    reach(index, table, mind, as_int(condition["stage"]))
     values = mind["values"][table["turn"]]
     if condition["weights"]:
         points = 0.0
@@ -47,7 +44,7 @@ def value_of(index: Index, table: Record, mind: Record, condition: Record) -> fl
 @inlined
 def first_failure(index: Index, table: Record, mind: Record, rule: Record, public_only: bool) -> int:
     """The number of the rule's first condition that does not hold, or NONE."""
-    for number in range(np.int64(rule["count"])):
+    for number in range(as_int(rule["count"])):
         condition = index.conditions[rule["first"] + number]
         if condition["public"] or not public_only:
             value = value_of(index, table, mind, condition)
@@ -61,7 +58,7 @@ def resolve(table: Record, mind: Record, role: int, height: int) -> int:
     """The legal call that a fixed or relative call stands for here, or ILLEGAL."""
     call = height
     if role != FIXED:
-        strain = np.int64(mind["roles"][role])
+        strain = as_int(mind["roles"][role])
         if strain == NO_SUIT:
             return ILLEGAL
         level = GAME_LEVEL[strain] if height == GAME else height
@@ -77,15 +74,15 @@ def definition_of(index: Index, table: Record, mind: Record, call: int) -> int:
         node = table["nodes"][place]
         if index.nodes[node]["defines"] >> call & 1:
             listed = FIRST_NODE_LIST + 3 * node + DEFINITIONS
-            for member in range(np.int64(index.list_starts[listed]), np.int64(index.list_starts[listed + 1])):
+            for member in range(as_int(index.list_starts[listed]), as_int(index.list_starts[listed + 1])):
                 rule = index.rules[index.members[member]]
                 if rule["rank"] >= best:
                     break
                 if (
-                    resolve(table, mind, np.int64(rule["role"]), np.int64(rule["call"])) == call
-                    and first_failure(index, table, mind, rule, np.True_) == NONE
+                    resolve(table, mind, as_int(rule["role"]), as_int(rule["call"])) == call
+                    and first_failure(index, table, mind, rule, YES) == NONE
                 ):
-                    found, best = np.int64(index.members[member]), rule["rank"]
+                    found, best = as_int(index.members[member]), rule["rank"]
     return found
 
 
@@ -93,26 +90,26 @@ def definition_of(index: Index, table: Record, mind: Record, call: int) -> int:
 def admit(index: Index, table: Record, mind: Record, role: int, height: int, meaning: int) -> int:
     """The call that an entry makes once its conditions hold, or why it may not. Sets the mind's `meaning`."""
     if role >= FIRST_JUDGED_ROLE:
-        reach(index, table, mind, np.int64(f.JUDGED))
+        reach(index, table, mind, as_int(f.JUDGED))
     call = resolve(table, mind, role, height)
     if call == ILLEGAL:
         return ILLEGAL
     if call == PASS and table["duty"] != FREE and not may_pass(table, mind):
         return NO_PASS
     row, own = definition_of(index, table, mind, call), index.meanings[meaning]
-    offered = False
+    offered = forcing = False
     if row != NONE:
         defined = index.meanings[index.rules[row]["meaning"]]
+        forcing = defined["forcing"] >= ONE_ROUND
         if defined["convention"] != own["convention"] or defined["optional"]:
-            offered = defined["optional"] and first_failure(index, table, mind, index.rules[row], np.False_) == NONE
+            offered = defined["optional"] and first_failure(index, table, mind, index.rules[row], NO) == NONE
             # A generated entry may stretch a natural call of the book, unless a convention or a game force rests on it.
             relied_on = meaning == GENERATED_MEANING and (defined["node"] != NONE or defined["forcing"] == TO_GAME)
             if not offered and (defined["artificial"] or defined["optional"] or own["artificial"] or relied_on):
                 return RESERVED
-    if meaning == GENERATED_MEANING and call > REDOUBLE and not offered:
-        reach(index, table, mind, np.int64(f.JUDGED))
-        # Four and five notrump are left to the book: no partner would take them as natural.
-        if not mind["natural"] >> call % 5 & 1 or (call % 5 == NOTRUMP and 4 <= call // 5 <= 5):
+    if meaning == GENERATED_MEANING and call != PASS and not offered:
+        reach(index, table, mind, as_int(f.JUDGED))
+        if not is_natural(table, mind, call, forcing):
             return UNNATURAL
     mind["meaning"] = row
     return call
@@ -121,14 +118,15 @@ def admit(index: Index, table: Record, mind: Record, role: int, height: int, mea
 @inlined
 def attempt(index: Index, table: Record, mind: Record, rule: Record) -> int:
     """The call that this entry makes, or a negative reason why it makes none."""
-    failure = first_failure(index, table, mind, rule, np.False_)
+    failure = first_failure(index, table, mind, rule, NO)
     if failure != NONE:
         return FAILED - failure
     if rule["share"] < 1:
-        mixed = stir(table["key"] ^ mind["hands"][table["turn"]], np.int64(rule["call"]) & 63)
-        if stir(mixed, mixed >> 32) >> 43 >= (1 << 20) * rule["share"]:
+        mixed = stir(table["key"] ^ mind["hands"][table["turn"]], as_int(rule["call"]) & 63)
+        mixed = stir(mixed ^ mixed >> 29, 0)
+        if stir(mixed ^ mixed >> 32, 0) >> 43 >= (1 << 20) * rule["share"]:
             return NOT_ITS_SHARE
-    return admit(index, table, mind, np.int64(rule["role"]), np.int64(rule["call"]), np.int64(rule["meaning"]))
+    return admit(index, table, mind, as_int(rule["role"]), as_int(rule["call"]), as_int(rule["meaning"]))
 
 
 @inlined
@@ -155,14 +153,14 @@ def choose_inline(index: Index, table: Record, mind: Record, skip_groups: int, s
     choice, row, meaning, best = PASS, NONE, NONE, math.inf
     for place in range(mind["list_count"]):
         listed = mind["lists"][place]
-        for member in range(np.int64(index.list_starts[listed]), np.int64(index.list_starts[listed + 1])):
+        for member in range(as_int(index.list_starts[listed]), as_int(index.list_starts[listed + 1])):
             rule = index.rules[index.members[member]]
             if rule["rank"] >= best:
                 break
             if not rule["group"] & skip_groups and index.members[member] != skip_row:
                 call = attempt(index, table, mind, rule)
                 if call >= PASS:
-                    choice, row, meaning, best = call, np.int64(index.members[member]), mind["meaning"], rule["rank"]
+                    choice, row, meaning, best = call, as_int(index.members[member]), mind["meaning"], rule["rank"]
     mind["row"] = row
     mind["meaning"] = definition_of(index, table, mind, choice) if row == NONE else meaning
     return choice

@@ -13,7 +13,7 @@ from bidforge.bidding.state import MAX_NODES, QUANTITIES, duty_of, start_table, 
 from bidforge.bridge.auction import NOBODY, add_call, cheapest_level, is_game, is_legal, is_over, write_contract
 from bidforge.bridge.calls import MAX_CALLS, PASS, REDOUBLE
 from bidforge.bridge.cards import NOTRUMP
-from bidforge.compiled import Record, inlined, kernel, out_of_line
+from bidforge.compiled import Record, as_int, inlined, kernel, out_of_line
 
 
 @inlined
@@ -92,7 +92,7 @@ def _make_call(index: Index, table: Record, mind: Record, call: int, definition:
     if meaning["shows"]:
         for role in range(CONTRACT + 1):
             if meaning["shows"] >> role & 1 and mind["roles"][role] < NOTRUMP:
-                shown = np.int64(mind["roles"][role])
+                shown = as_int(mind["roles"][role])
                 suits |= 1 << shown
     if call > REDOUBLE and not meaning["artificial"]:
         suits |= 1 << call % 5
@@ -104,7 +104,7 @@ def _make_call(index: Index, table: Record, mind: Record, call: int, definition:
     measured = NONE if table["unmeasured"] else find_key(index.picture_keys, table["key"])
     if measured == NONE:
         table["unmeasured"] += 1
-        focus = shown if call > REDOUBLE else np.int64(mind["roles"][CONTRACT])
+        focus = shown if call > REDOUBLE else as_int(mind["roles"][CONTRACT])
         estimate_picture(table, mind, index.picture_weights, call, focus)
     else:
         for quantity in range(QUANTITIES):
@@ -153,7 +153,7 @@ def deal_in(mind: Record, hands: np.ndarray, vul: int, matchpoints: bool) -> Non
 def finish(index: Index, table: Record, mind: Record) -> None:
     """Bid on to the end of the auction. Self-play and rollouts spend their time here."""
     while not is_over(table):
-        call = choose_inline(index, table, mind, np.int64(0), np.int64(NONE))
+        call = choose_inline(index, table, mind, as_int(0), as_int(NONE))
         mind["calls"][table["made"]], mind["rows"][table["made"]] = call, mind["row"]
         _make_call(index, table, mind, call, mind["meaning"])
 
@@ -163,7 +163,7 @@ def _finish_apart(sides: tuple[Index, Index], tables: np.ndarray, minds: np.ndar
     """Each side keeps its own table, and reads every call by its own database."""
     while not is_over(tables[0]):
         side, made = tables[0]["turn"] & 1, tables[0]["made"]
-        call = choose(sides[side], tables[side], minds[side], np.int64(0), np.int64(NONE))
+        call = choose(sides[side], tables[side], minds[side], as_int(0), as_int(NONE))
         minds[0]["calls"][made], minds[0]["rows"][made] = call, minds[side]["row"]
         for listener in range(2):
             hear_call(sides[listener], tables[listener], minds[listener], call)

@@ -11,12 +11,12 @@ from bidforge.errors import EntryError, did_you_mean
 UNOPENED, UNCONTESTED, PARTNER_BID, PARTNER_HIT, I_AM_HIT, RHO_BID, LHO_BID, WE_DOUBLED, REDOUBLED = range(9)
 POSITIONS = {
     "unopened": "nobody has bid",
-    "uncontested": "they are silent and partner has bid {}",
+    "uncontested": "partner has bid {}, with the opponents silent",
     "partner-bid": "in competition, partner has bid {} and the next hand passed",
     "partner-is-doubled": "partner has bid {} and they doubled",
     "i-am-doubled": "I have bid {} and they doubled",
     "rho-bid": "my right-hand opponent has bid {}",
-    "lho-bid": "my left-hand opponent has bid {} and a pass would end the auction",
+    "lho-bid": "they have bid {} and I am in the pass-out seat",
     "partner-doubled": "they have bid {} and partner doubled",
     "redoubled": "the last bid, {}, is redoubled",
 }
@@ -24,16 +24,16 @@ GAME_ZONE, SLAM_ZONE = 3, 4
 ZONES = {
     "level-1": "{} at the one level",
     "level-2": "{} at the two level",
-    "below-game": "{} just below game",
+    "below-game": "a high part-score in {}",
     "game": "game in {}",
     "slam": "slam in {}",
 }
 STRAINS = {"suit": "a suit", "notrump": "notrump"}
 ACTED = {
     "neither-acted": "neither of us has acted",
-    "partner-acted": "only partner has acted for us",
-    "i-acted": "only I have acted for us",
-    "both-acted": "both of us have acted",
+    "partner-acted": "partner has acted and I have not",
+    "i-acted": "I have acted and partner has not",
+    "both-acted": "we have both acted",
 }
 DUTIES = {"free": "", "forced": "; I am expected to bid"}
 
@@ -52,5 +52,6 @@ def situation_index(name: str) -> int:
 @cache
 def describe_situation(name: str) -> str:
     position, zone, strain, acted, duty = name.split("/")
-    text = f"{POSITIONS[position].format(ZONES[zone].format(STRAINS[strain]))}; {ACTED[acted]}{DUTIES[duty]}."
+    bid = f"{zone[-1]}NT" if strain == "notrump" and zone.startswith("level") else ZONES[zone].format(STRAINS[strain])
+    text = f"{POSITIONS[position].format(bid)}; {ACTED[acted]}{DUTIES[duty]}."
     return text[0].upper() + text[1:]

@@ -42,7 +42,7 @@ def worst_gaps(database: Database, boards: Boards, count: int, rng: np.random.Ge
     prefixes = [auctions.calls[gap - made[gap] : gap].tobytes() for gap in gaps]
     frame = pl.DataFrame({"auction": pl.Series(prefixes, dtype=pl.Binary), "lost": lost[gaps]})
     weights = frame.select(pl.col("lost").sum().over("auction") * pl.col("lost")).to_series().to_numpy()
-    chosen = rng.choice(len(gaps), min(count, len(gaps)), replace=False, p=weights / weights.sum()) if len(gaps) else []
+    chosen = np.argsort(rng.exponential(size=len(gaps)) / weights)[:count]  # weighted, without replacement
     return [(int(board[gaps[place]]), list(prefixes[place])) for place in chosen]
 
 

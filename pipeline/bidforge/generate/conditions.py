@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bidforge.compiled import allocating, inlined, kernel
+from bidforge.compiled import allocating, as_int, inlined, kernel
 from bidforge.generate.rollouts import UNAVAILABLE
-from bidforge.generate.vocabulary import FEATURE_COUNT, MAX_CONDITIONS, MISSING, TOP_BIN
+from bidforge.generate.vocabulary import FEATURE_COUNT, GRID, MAX_CONDITIONS, MISSING, TOP_BIN
 
 MAX_RULES = 62  # in a list: one bit each of a sample's `matches`
 TOTAL, SQUARES = range(2)
@@ -40,8 +40,10 @@ class Pool(NamedTuple):
     first: np.ndarray  # int8: the first of them, or the number of rules
     current: np.ndarray  # int16: its value
     failures: np.ndarray  # uint8 scratch space
+    testable: np.ndarray  # bool [action, feature]
 
 
+_NARROWEST = np.where(GRID["step"] < 0.5, 5, 0)  # steps: a range of a few tenths would mean nothing to a player
 _CUT = Demands(2.0, 0.0, 0.0, 0.0, 0.0)
 
 
@@ -64,7 +66,7 @@ def insert_rule(pool: Pool, place: int, action: int) -> None:
     ahead, values = (1 << place) - 1, pool.values[action]
     for sample in range(len(values)):
         hit, matches, first = pool.failures[sample] == 0, pool.matches[sample], pool.first[sample]
-        pool.matches[sample] = matches & ahead | (matches & ~ahead) << 1 | np.int64(hit) << place
+        pool.matches[sample] = matches & ahead | (matches & ~ahead) << 1 | as_int(hit) << place
         takes = hit & (first >= place)
         pool.first[sample] = place if takes else first + (first >= place)
         pool.current[sample] = values[sample] if takes else pool.current[sample]
@@ -91,12 +93,10 @@ def _score(gain: float, squares: float, errors: float) -> float:
 
 
 @kernel
-def _best_bounds(sums: np.ndarray, low: int, high: int, demands: Demands, may_add: bool) -> tuple[float, int, int]:
+def _best_bounds(sums: np.ndarray, low: int, high: int, demands: Demands, narrowest: int) -> tuple[float, int, int]:
     """The best change to one feature's bounds, from its histogram: (score, low, high)."""
     best, best_low, best_high, cost = 0.0, low, high, demands.condition
     fresh = high == MISSING
-    if fresh and not may_add:
-        return best, low, high
     top = min(high, TOP_BIN)
     # A first condition on a feature also gives up the samples that lack it.
     lost, lost_squares = (-sums[MISSING, TOTAL], sums[MISSING, SQUARES]) if fresh else (0.0, 0.0)
@@ -105,7 +105,7 @@ def _best_bounds(sums: np.ndarray, low: int, high: int, demands: Demands, may_ad
         bound, inward = (top, -1) if upper else (low, 1)
         unset = bound == (TOP_BIN if upper else 0)
         gain, squares = lost, lost_squares
-        for step in range(top - low):
+        for step in range(top - low - narrowest):
             dropped = sums[bound + inward * step]
             if dropped[SQUARES]:
                 gain, squares = gain - dropped[TOTAL], squares + dropped[SQUARES]
@@ -147,6 +147,7 @@ def tune(
     """
     sums, by_place = np.empty((FEATURE_COUNT, MISSING + 1, 2), np.float32), np.empty((rules + 2, 3))
     values, near = pool.values[action], np.empty(len(pool.first) + 1, np.int32)
+    open_to = np.flatnonzero(pool.testable[action]).astype(np.uint32)
     for move in range(moves + 1):
         count_failures(pool, action, low, high)
         count = 0
@@ -178,7 +179,7 @@ def tune(
                 continue
             change, bins = np.float32(values[sample] - pool.current[sample]), pool.bins[sample]
             if pool.failures[sample] == 0:
-                for feature in range(FEATURE_COUNT):
+                for feature in open_to:
                     sums[feature, bins[feature], TOTAL] += change
                     sums[feature, bins[feature], SQUARES] += change * change
             else:
@@ -187,13 +188,13 @@ def tune(
                         sums[feature, bins[feature], TOTAL] += change
                         sums[feature, bins[feature], SQUARES] += change * change
         best, chosen, bounds = 0.0, -1, (0, 0)
-        for feature in range(FEATURE_COUNT):
-            room = len(tested) < MAX_CONDITIONS
-            score, least, most = _best_bounds(
-                sums[feature], np.int64(low[feature]), np.int64(high[feature]), demands, room
-            )
+        for feature in open_to:
+            if high[feature] == MISSING and len(tested) >= MAX_CONDITIONS:
+                continue
+            least, most = as_int(low[feature]), as_int(high[feature])
+            score, least, most = _best_bounds(sums[feature], least, most, demands, _NARROWEST[feature])
             if score > best:
-                best, chosen, bounds = score, feature, (least, most)
+                best, chosen, bounds = score, as_int(feature), (least, most)
         if chosen < 0:
             break
         low[chosen], high[chosen] = bounds
@@ -230,8 +231,9 @@ def peel(pool: Pool, among: np.ndarray, action: int, features: np.ndarray, low: 
                 sums[place, bins[features[place]], SQUARES] += change * change
         best, chosen, least, most = 0.0, -1, 0, 0
         for place in range(len(features)):
-            score, below, above = _best_bounds(sums[place], np.int64(0), np.int64(MISSING), _CUT, np.True_)
-            if score > best:
+            score, below, above = _best_bounds(sums[place], as_int(0), as_int(MISSING), _CUT, as_int(0))
+            left = min(as_int(high[features[place]]), above) - max(as_int(low[features[place]]), below)
+            if score > best and left >= _NARROWEST[features[place]]:
                 best, chosen, least, most = score, features[place], below, above
         if chosen < 0:
             return total / math.sqrt(squares)

@@ -1,5 +1,6 @@
 """The draft: a working copy of the database that rounds of rollouts improve. Nothing in it counts until validated."""
 
+import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,20 +10,21 @@ import polars as pl
 from pydantic import TypeAdapter
 
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import to_frame
+from bidforge.bidding.entry import Entry, to_frame
 from bidforge.bidding.situations import SITUATIONS
+from bidforge.errors import BidforgeError
+from bidforge.generate.critic import Critic
 from bidforge.generate.runner import Runner
-from bidforge.generate.shards import FitJob, Fitted, MeasureJob, Played, PlayJob, learn, play
+from bidforge.generate.shards import MOST_SAMPLES, FitJob, Fitted, MeasureJob, Played, PlayJob, learn, play
 from bidforge.generate.stored import Stored, load, write_entries
-from bidforge.shards import writing
+from bidforge.shards import log, writing
 
-ENTRY_COST = 1e-5  # IMPs a board that an entry must gain to be worth reading
-SAMPLES_A_BOARD = 2.0
-POOLED_ROUNDS = 5
+ENTRY_COST = 1.2e-5  # IMPs a board that an entry must gain to be worth reading
+SAMPLES_A_BOARD = 3.0
+POOLED_ROUNDS = 4
 FIT_JOBS = 6
-TRIES = 30  # searches for a new entry, for each list in each round
 LEAST_SAMPLES = 30
-CAUTION = 0.2
+CAUTION = 0.1
 STATE = "draft.json"
 MATURE_ROUNDS = 12  # how far into its schedule a run starts if there are generated entries already
 
@@ -33,6 +35,7 @@ class Pooled:
 
     round: int
     path: Path
+    checksum: int
     counts: list[int]  # by situation
     boards: list[float]  # by situation: the boards that its samples stand for
 
@@ -40,6 +43,7 @@ class Pooled:
 @dataclass
 class Draft:
     stored: Stored
+    critic: Path
     base: int  # the version that it is a change of
     trusted: float  # the boards on which that version's entries are taken to have been fitted
     round: int  # counted from scratch: early rounds explore more and move the model faster
@@ -58,8 +62,8 @@ class Draft:
         folder = self.stored.entries.parent
         with writing(folder / STATE) as temporary:
             temporary.write_bytes(TypeAdapter(Draft).dump_json(self))
-        needed = {self.stored.entries, self.stored.model, *(part.path for part in self.pool)}
-        for pattern in ("round-*", "entries-*", "model-*"):
+        needed = {self.stored.entries, self.stored.model, self.critic, *(part.path for part in self.pool)}
+        for pattern in ("round-*", "entries-*", "model-*", "critic-*"):
             for path in set(folder.glob(pattern)) - needed:
                 path.unlink()
 
@@ -74,11 +78,15 @@ class Draft:
                 return folder / path.name
 
             draft.stored = replace(draft.stored, entries=take(draft.stored.entries), model=take(draft.stored.model))
-            load(draft.stored)
+            draft.critic = take(draft.critic)
+            load(draft.stored), Critic.load(draft.critic)
             for part in draft.pool:
                 part.path = take(part.path)
-                np.load(part.path, mmap_mode="r")
-        except (OSError, ValueError, EOFError):
+                if zlib.crc32(np.load(part.path, mmap_mode="r").view(np.uint8)) != part.checksum:
+                    raise ValueError(f"{left / part.path.name} is damaged")
+        except (OSError, ValueError, EOFError, BidforgeError) as error:
+            if (left / STATE).exists():
+                log.warning("bidforge: cannot resume from %s: %s", left, error)
             return None
         return draft
 
@@ -91,11 +99,11 @@ class Draft:
         """The share of each situation's gaps to roll out: samples go by the root of frequency times IMPs lost."""
         gaps = np.array(self.gaps)
         if not gaps.any():
-            return np.full(len(gaps), 0.4)
+            return np.full(len(gaps), 0.6)
         wanted = np.sqrt(np.array(self.regret) / np.maximum(gaps, 1e-9))
         scales = np.geomspace(1e-3, 10, 200)
         totals = np.minimum(scales[:, None] * wanted, 1) @ gaps
-        return np.minimum(scales[min(np.searchsorted(totals, SAMPLES_A_BOARD), len(scales) - 1)] * wanted, 1)
+        return np.minimum(scales.take(np.searchsorted(totals, SAMPLES_A_BOARD), mode="clip") * wanted, 1)
 
 
 @dataclass(frozen=True)
@@ -110,17 +118,21 @@ class Rounds:
     most_entries: int
     bank_size: int
     extra_hands: Path | None = None
+    refused: list[Entry] = field(default_factory=list)  # by people
     measuring: bool = True  # False keeps the model as it is
 
     def play(self, draft: Draft, boards: int, shards: int) -> list[Path]:
-        """Roll out gaps and observe the pictures. Returns the files of observations."""
+        """Roll out gaps, teach the critic and observe the pictures. Returns the files of observations."""
         rates, each = draft.rates(), boards // shards
         # Each solved deal is in the pool about once.
         banked = min(each // 4, 2 * self.bank_size // (POOLED_ROUNDS * shards))
         explore = max(0.15 * 0.75**draft.round, 0.02)
+        earlier = [part.path for part in draft.pool if part.round == draft.pool[0].round]
         jobs = [
             PlayJob(
                 draft.stored,
+                draft.critic,
+                earlier[shard % len(earlier)] if earlier else None,
                 self.workspace,
                 self.scratch / f"round-{draft.round}-{shard}",
                 (self.seed, draft.round, shard),
@@ -136,9 +148,11 @@ class Rounds:
         played: list[Played] = self.runner.map("rollouts", play, jobs)
         for job, part in zip(jobs, played, strict=True):
             path = job.out.with_suffix(".samples")
-            draft.pool.append(Pooled(draft.round, path, part.samples.tolist(), (rates * each).tolist()))
+            draft.pool.append(Pooled(draft.round, path, part.checksum, part.samples.tolist(), (rates * each).tolist()))
         gaps, samples, regret = np.sum([(part.gaps, part.samples, part.regret) for part in played], axis=0)
         draft.gaps, draft.regret = (gaps / boards).tolist(), ((regret + 5) / (samples + 5)).tolist()
+        critic = Critic.load(draft.critic).taught([part.studied for part in played], int(samples.sum()))
+        draft.critic = critic.write(self.scratch)
         kept = min(POOLED_ROUNDS, 1 + draft.round // 3)
         draft.pool = [part for part in draft.pool if part.round > draft.round - kept]
         return [job.out.with_suffix(".seen") for job in jobs]
@@ -146,17 +160,17 @@ class Rounds:
     def _fit_jobs(self, draft: Draft) -> list[FitJob]:
         counts = np.sum([part.counts for part in draft.pool], axis=0)
         boards = np.sum([part.boards for part in draft.pool], axis=0)
-        pool = [(part.path, np.cumsum([0, *part.counts])) for part in draft.pool]
+        pool = [(part.path, np.cumsum([0, *part.counts])) for part in reversed(draft.pool)]
         shares: list[dict[int, float]] = [{} for _ in range(FIT_JOBS)]
         loads = np.zeros(FIT_JOBS)
         for situation in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= LEAST_SAMPLES)]:
             shares[loads.argmin()][int(situation)] = boards[situation]
-            loads[loads.argmin()] += counts[situation] + 2000
+            loads[loads.argmin()] += min(counts[situation], MOST_SAMPLES) + 2000
         seed = (self.seed, draft.round)
         pooled = sum(max(part.boards) for part in draft.pool)
         caution = min(max(draft.trusted / pooled - 1, CAUTION * min(draft.round / MATURE_ROUNDS, 1)), 1)
         return [
-            FitJob(draft.stored, self.source, seed, pool, share, draft.cost, caution, TRIES)
+            FitJob(draft.stored, draft.critic, self.source, seed, pool, share, draft.cost, caution, self.refused)
             for share in shares
             if share
         ]
@@ -178,9 +192,9 @@ class Rounds:
         ranked = sorted(
             ((fit.worth / fitted.boards, fit) for fitted in lists for fit in fitted.fits), key=lambda pair: -pair[0]
         )
-        room = self.most_entries - (entries["scope"] == "situation").sum()
+        room = self.most_entries - len(entries.filter(scope="situation"))
         situated = [fit for _, fit in ranked if fit.entry.scope == "situation"]
-        fits = situated[: max(int(room), 0)] + [fit for _, fit in ranked if fit.entry.scope != "situation"]
+        fits = situated[: max(room, 0)] + [fit for _, fit in ranked if fit.entry.scope != "situation"]
         # Near the limit, asking more of each entry lets the lists make room in their own way.
         draft.cost = max(draft.cost * (1.15 if len(situated) > 0.97 * room else 0.95), ENTRY_COST)
         draft.details = {f.entry.id: {"runner_up": f.runner_up, "runner_up_loss": f.runner_up_loss} for f in fits}

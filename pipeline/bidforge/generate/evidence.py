@@ -15,7 +15,7 @@ from bidforge.bidding.state import TABLE
 from bidforge.bridge.auction import is_over
 from bidforge.bridge.boards import Boards, Deals, boards_from
 from bidforge.bridge.scoring import MATCHPOINTS, SCORING_FORMS
-from bidforge.compiled import kernel
+from bidforge.compiled import as_int, kernel
 from bidforge.generate.rollouts import blend, roll_out
 from bidforge.generate.runner import Runner
 from bidforge.generate.stored import Stored, load
@@ -44,8 +44,8 @@ def _disagree(
             deal_in(minds[side], hands[board], vuls[board], form == MATCHPOINTS)
             sit_down(tables[2 * side], minds[side], dealers[board])
         while not is_over(table):
-            call = choose(index, table, mind, np.int64(0), np.int64(NONE))
-            rival = choose(other, other_table, other_mind, np.int64(0), np.int64(NONE))
+            call = choose(index, table, mind, as_int(0), as_int(NONE))
+            rival = choose(other, other_table, other_mind, as_int(0), as_int(NONE))
             if call != rival and count < len(found):
                 row = found[count]
                 count += 1
@@ -60,7 +60,7 @@ def _disagree(
 def disagreements(database: Database, other: Database, boards: Boards) -> pl.DataFrame:
     """Bid with `database`, and give each decision at which `other` would call differently.
 
-    Columns: deal, the two entries' ids (null for none), and the gain of the first's call when it finishes both auctions.
+    Columns: deal, the two entries' ids (null for none), and the first call's gain when `database` finishes both.
     """
     found = np.empty(8 * len(boards) + 100, _DISAGREEMENT)
     given, form = (boards.hands, boards.dealer, boards.vul, boards.tricks), SCORING_FORMS.index(database.scoring)

@@ -1,4 +1,4 @@
-"""Improving one ordered list of entries on its rollout samples, an entry at a time: retune, move, drop or add."""
+"""Improving one ordered list of entries on the values of its samples, an entry at a time: retune, move, drop, add."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,15 +8,18 @@ import numpy as np
 
 from bidforge.bidding.entry import Entry
 from bidforge.generate.conditions import MAX_RULES, Demands, Pool, count_failures, insert_rule, peel, remove_rule, tune
-from bidforge.generate.rollouts import IMP, UNAVAILABLE
-from bidforge.generate.vocabulary import ACTION_COUNT, ACTIONS, FEATURE_COUNT, MAX_CONDITIONS, Rule
+from bidforge.generate.proposals import are_twins
+from bidforge.generate.rollouts import BASE, IMP, UNAVAILABLE
+from bidforge.generate.vocabulary import ACTION_COUNT, ACTIONS, FEATURE_COUNT, MAX_CONDITIONS, Rule, testable
 
 # Standard errors of gain, here and in `demands`. A pair is for no caution and for full caution.
-NEW_ENTRY, PER_CONDITION, NEW_CALL = 2.4, 0.2, 2.0
-ADD_BOUND, MOVE_BOUND, KEEP_BOUND, MOVE_RULE = (2.6, 3.4), (0.8, 2.4), (1.0, -1.6), (1.5, 3.0)
-KEEP_ENTRY = (0.8, -2.0)
-PROMISING = 1.0  # a corner that is worth tuning
-CONDITION_COST = 0.3  # of an entry's cost
+NEW_ENTRY, PER_CONDITION, NEW_CALL = 1.3, 0.1, 1.5
+ADD_BOUND, MOVE_BOUND, KEEP_BOUND, MOVE_RULE = (1.2, 3.0), (0.4, 2.0), (0.5, -1.6), (0.7, 3.0)
+KEEP_ENTRY = (0.3, -2.0)
+NARROW = 0.9  # of searches keep to the samples of one rule,
+INHERIT = 0.3  # and this share of those start from its conditions
+PROMISING = 0.3  # a corner that is worth tuning
+CONDITION_COST = 0.5  # of an entry's cost
 
 
 @dataclass(frozen=True)
@@ -29,28 +32,35 @@ class Fit:
     runner_up_loss: float
 
 
-class ListSearch:
-    def __init__(
-        self, samples: np.ndarray, base: np.ndarray, entries: Sequence[Entry], cost: float, caution: float
-    ) -> None:
-        """`cost` is what an entry must gain over all the samples to be worth reading, in IMPs.
+@dataclass(frozen=True)
+class Terms:
+    """What the entries of one list must meet."""
 
-        `caution`, from 0 to 1, is how far the list is trusted over these samples: it may have been fitted on more.
-        """
-        count, bins = len(samples), np.ascontiguousarray(samples["bins"])
+    position: str  # one of POSITIONS
+    cost: float = 0.0  # IMPs that an entry must gain over all the samples to be worth reading
+    caution: float = 0.0  # from 0 to 1: how far the list is trusted over these samples, having been fitted on more
+    refused: Sequence[Entry] = ()  # by people: no near twin is added
+
+
+class ListSearch:
+    def __init__(self, bins: np.ndarray, values: np.ndarray, entries: Sequence[Entry], terms: Terms) -> None:
+        """`bins` are by sample and feature, and `values` by option and sample."""
+        count, bins = len(bins), np.ascontiguousarray(bins)
         self.pool = Pool(
             bins,
             np.ascontiguousarray(bins.T),
-            np.ascontiguousarray(samples["values"].T),
-            np.array(base),
+            np.ascontiguousarray(values[:BASE]),
+            values[BASE].copy(),
             np.zeros(count, np.int64),
             np.zeros(count, np.int8),
-            np.array(base),
+            values[BASE].copy(),
             np.zeros(count, np.uint8),
+            testable(terms.position),
         )
-        self.cost = cost * IMP
+        self.cost, self.refused = terms.cost * IMP, terms.refused
         self.keep, *errors = (
-            np.interp(caution, (0, 1), pair) for pair in (KEEP_ENTRY, ADD_BOUND, MOVE_BOUND, KEEP_BOUND, MOVE_RULE)
+            np.interp(terms.caution, (0, 1), pair)
+            for pair in (KEEP_ENTRY, ADD_BOUND, MOVE_BOUND, KEEP_BOUND, MOVE_RULE)
         )
         self.demands = Demands(*errors, condition=self.cost * CONDITION_COST)  # type: ignore[misc]
         self.first_demands = Demands(ADD_BOUND[0], MOVE_BOUND[0], KEEP_BOUND[0], MOVE_RULE[0], self.demands.condition)
@@ -67,11 +77,14 @@ class ListSearch:
     def _offer(self, rule: Rule, place: int, new: bool) -> bool:
         """Tune a rule, and put it in the list if it pays."""
         demands, moves = (self.first_demands, 10) if new else (self.demands, 2)
+        rule.keep_to(self.pool.testable[rule.action])
         found, gain, squares, _ = tune(
             self.pool, rule.action, rule.low, rule.high, place, len(self.rules), demands, moves
         )
         errors = NEW_ENTRY + PER_CONDITION * rule.size if new else self.keep
         if gain < errors * math.sqrt(squares) + self.cost * (errors > 0 or squares > 0) or rule.size > MAX_CONDITIONS:
+            return False
+        if new and any(are_twins(entry, rule.written_over(entry)) for entry in self.refused):
             return False
         rule.moved |= found != place
         self.results[id(rule)] = gain, squares
@@ -97,21 +110,23 @@ class ListSearch:
             self._offer(rule, place, new=False)
 
     def grow(self, rng: np.random.Generator, tries: int) -> None:
-        """Look for new rules: among the samples of one rule, among those of none, or anywhere."""
-        pool = self.pool
-        usable = np.flatnonzero((pool.values[:, :2000] != UNAVAILABLE).any(1))
-        everything = np.arange(len(pool.first), dtype=np.int32)
-        for action in np.resize(rng.permutation(usable), tries if len(usable) else 0):
+        """Look for new rules around samples that the list gets wrong: among those of the same rule, or anywhere."""
+        pool, everything = self.pool, np.arange(len(self.pool.first), dtype=np.int32)
+        best = pool.values.max(0)
+        regrets = np.cumsum((best - pool.current).clip(0))
+        for sample in np.searchsorted(regrets, rng.random(tries) * regrets[-1]):
             if len(self.rules) == MAX_RULES:
                 return
+            if pool.current[sample] >= best[sample]:
+                continue
+            action = rng.choice(np.flatnonzero(pool.values[:, sample] == best[sample]))
             rule, place, among = Rule.open(int(action)), 0, everything
-            where = rng.random()
-            if where < 0.7:
-                place = len(self.rules) if where < 0.3 else int(pool.first[rng.integers(len(everything))])
+            if rng.random() < NARROW:
+                place = int(pool.first[sample])
                 among = np.flatnonzero(pool.first == place).astype(np.int32)
-                if place < len(self.rules):
+                if place < len(self.rules) and rng.random() < INHERIT:
                     rule.low, rule.high = self.rules[place].low.copy(), self.rules[place].high.copy()
-            features = np.sort(rng.permutation(FEATURE_COUNT)[: FEATURE_COUNT * 2 // 3])
+            features = np.flatnonzero(pool.testable[action] & (rng.random(FEATURE_COUNT) < 0.8))
             if peel(pool, among, rule.action, features, rule.low, rule.high) > PROMISING:
                 self._offer(rule, place, new=True)
 
@@ -126,8 +141,6 @@ class ListSearch:
                 order = (order + next((later for later in fixed[place:] if later > order), order + 2048)) / 2
             gains, noise = self._rivals(place)
             rival = max(range(ACTION_COUNT), key=lambda other: (noise[other] > noise.max() / 4, gains[other]))
-            entry = replace(
-                rule.entry or blank(place), call=ACTIONS[rule.action], conditions=rule.conditions(), order=order
-            )
+            entry = replace(rule.written_over(rule.entry or blank(place)), order=order)
             fits.append(Fit(entry, self.results[id(rule)][0] / IMP, ACTIONS[rival], float(-gains[rival] / IMP)))
         return fits

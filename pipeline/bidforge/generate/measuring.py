@@ -35,7 +35,7 @@ from bidforge.bidding.tricks import (
 from bidforge.bridge.auction import is_over
 from bidforge.bridge.boards import Boards
 from bidforge.bridge.cards import NOTRUMP
-from bidforge.compiled import Record, inlined, kernel
+from bidforge.compiled import Record, as_int, inlined, kernel
 
 LOOK_AHEAD = 4  # calls past the last measured auction that may become measured in one step
 NEW_AUCTION_BOARDS = 5  # sightings in one step that give an auction a picture of its own
@@ -137,7 +137,7 @@ def _observe(
         sit_down(table, mind, dealers[board])
         while not is_over(table):
             seat = table["turn"]
-            make_call(index, table, mind, choose(index, table, mind, np.int64(0), np.int64(NONE)), mind["meaning"])
+            make_call(index, table, mind, choose(index, table, mind, as_int(0), as_int(NONE)), mind["meaning"])
             if is_over(table):
                 break
             if table["unmeasured"]:

@@ -58,18 +58,17 @@ class Checkpoint:
         return None
 
     def _store(self, validation: Validation, candidates: list[Candidate], examples: int) -> None:
-        """Store candidates with their verdicts. Those at the worst gaps get their worked example first."""
+        """Store candidates with their verdicts, then work examples for those at the worst gaps."""
         verdicts = validation.verdicts
-        wanting = [c for c in candidates if c.test_deal and not c.optimum and verdicts[c.id].verdict != REJECTED]
-        wanting.sort(key=lambda c: (verdicts[c.id].verdict != WAITING, -verdicts[c.id].frequency * verdicts[c.id].gain))
-        jobs = [OptimumJob(candidate, self.workspace.optima) for candidate in wanting[:examples]]
-        optima = dict(
-            zip((job.candidate.id for job in jobs), self.trial.runner.map("optima", work_example, jobs), strict=True)
-        )
-        self.workspace.add_candidates(replace(c, optimum=optima.get(c.id, c.optimum)) for c in candidates)
+        self.workspace.add_candidates(candidates)
         self.workspace.add_verdicts(verdicts[candidate.id] for candidate in candidates)
         for candidate in candidates:
             self.summary.verdicts[verdicts[candidate.id].verdict] += 1
+        wanting = [c for c in candidates if c.test_deal and not c.optimum and verdicts[c.id].verdict != REJECTED]
+        wanting.sort(key=lambda c: (verdicts[c.id].verdict != WAITING, -verdicts[c.id].frequency * verdicts[c.id].gain))
+        jobs = [OptimumJob(candidate, self.workspace.optima) for candidate in wanting[:examples]]
+        optima = self.trial.runner.map("optima", work_example, jobs)
+        self.workspace.add_candidates(replace(job.candidate, optimum=o) for job, o in zip(jobs, optima, strict=True))
 
     def settle(self, draft: Draft, last: bool, examples: Callable[[], int]) -> tuple[int, Estimate] | None:
         """Validate and merge, and move the draft onto the master. Returns the new version and its gain, if any.
@@ -112,5 +111,5 @@ class Checkpoint:
 def _thin_queue(validation: Validation) -> None:
     for candidate in validation.having(WAITING):
         verdict = validation.verdicts[candidate.id]
-        if not verdict.reason.startswith("it gains") and verdict.gain <= WORTH_A_LOOK * verdict.margin:
+        if candidate.id not in validation.significant and verdict.gain <= WORTH_A_LOOK * verdict.margin:
             validation.rule(candidate, REJECTED, verdict.reason)

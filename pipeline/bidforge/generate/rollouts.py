@@ -18,16 +18,18 @@ from bidforge.bridge.auction import cheapest_level, declarer, is_game, is_over
 from bidforge.bridge.boards import Boards
 from bidforge.bridge.calls import CALL_SLOTS, DOUBLE, PASS, REDOUBLE
 from bidforge.bridge.scoring import MATCHPOINTS, SCORING_FORMS, board_score, swing
-from bidforge.compiled import Record, inlined, kernel
+from bidforge.compiled import NO, YES, Record, as_int, inlined, kernel
 from bidforge.generate.measuring import TRICK_ROW, write_trick_rows
 from bidforge.generate.vocabulary import ACTION_COUNT, CALLS, FEATURE_COUNT, GRID, MISSING, TOP_BIN
 
 IMP = 100  # values are whole numbers of this unit
 UNITS = (1.0 * IMP, 10.0 * IMP, IMP / 40)  # by scoring form: about as much spread as IMPs have
-PUNISHED_SHARE = 0.2  # of a value comes from the score with failing contracts doubled, or self-play overbids
-ACTION_COST = 3  # for any call but pass
-HOPELESS = -6 * IMP  # the value of a call that is not worth a rollout
+PUNISHED_SHARE = 0.1  # of a value comes from the score with failing contracts doubled, or self-play overbids
+ACTION_COST = 2  # for any call but pass
+HOPELESS = -6 * IMP - 1  # the value of a call that is not worth a rollout. Those of the others are even.
 UNAVAILABLE = -(1 << 15)
+BASE = ACTION_COUNT  # the option after the actions: the call that is made if no generated entry matches
+OPTIONS = BASE + 1
 GENERATED = GENERATED_EXACT | GENERATED_SITUATION
 
 SAMPLE = np.dtype(
@@ -36,8 +38,8 @@ SAMPLE = np.dtype(
         ("auction", "u1", 10),  # its first calls, to name an exact auction by
         ("made", "i2"),
         ("situation", "i2"),
-        ("base", "i2"),  # the value of the call made if no generated entry matches
-        ("values", "i2", ACTION_COUNT),  # against what the database's own call achieves
+        ("values", "i2", OPTIONS),  # against what the database's own call achieves
+        ("calls", "i1", OPTIONS),  # negative for an action that cannot be made
         ("bins", "u1", FEATURE_COUNT),
     ]
 )
@@ -71,8 +73,8 @@ def roll_out(
     finish(index, table, mind)
     bid, doubled, seat = table["bid"], table["doubled"], declarer(table)
     take_turn(tables[0], mind)
-    as_bid = board_score(bid, doubled, seat, vul, tricks, np.False_)
-    return sign * as_bid, sign * board_score(bid, doubled, seat, vul, tricks, np.True_)
+    as_bid = board_score(bid, doubled, seat, vul, tricks, NO)
+    return sign * as_bid, sign * board_score(bid, doubled, seat, vul, tricks, YES)
 
 
 @inlined
@@ -90,7 +92,7 @@ def is_gap(index: Index, row: int) -> bool:
 @inlined
 def _is_plausible(table: Record, values: np.ndarray, call: int) -> bool:
     if call <= REDOUBLE:
-        return call != DOUBLE or values[f.HCP] >= 5 or values[f.CONTRACT_MARGIN] < 0.5
+        return call != DOUBLE or values[f.CONTRACT_MARGIN] < 0.5 or values[f.HCP] >= 5
     level, strain = call // 5, call % 5
     short = 6 + level - values[f.TRICKS + strain]
     if level >= 6:
@@ -107,7 +109,7 @@ def find_calls(index: Index, table: Record, mind: Record, work: Record) -> None:
         work["values"][call] = UNAVAILABLE
     work["options"] = 0
     for action in range(ACTION_COUNT):
-        call = admit(index, table, mind, CALLS[action]["role"], CALLS[action]["height"], np.int64(GENERATED_MEANING))
+        call = admit(index, table, mind, CALLS[action]["role"], CALLS[action]["height"], as_int(GENERATED_MEANING))
         work["calls"][action] = call
         if call >= PASS and work["values"][call] == UNAVAILABLE:
             work["values"][call] = HOPELESS
@@ -151,17 +153,17 @@ def _sample_boards(
         sit_down(table, mind, dealers[board])
         scored, honest, north_south = False, True, (0, 0)
         while not is_over(table):
-            call = choose(index, table, mind, np.int64(0), np.int64(NONE))
+            call = choose(index, table, mind, as_int(0), as_int(NONE))
             meaning, situation, gap = mind["meaning"], situation_of(table), is_gap(index, mind["row"])
             gaps[situation] += gap
             if gap and count < len(samples) and np.random.random() < rates[situation]:
                 sample, sign = samples[count], -1 if table["turn"] & 1 else 1
-                base = choose(index, table, mind, np.int64(GENERATED), np.int64(NONE))
+                base = choose(index, table, mind, as_int(GENERATED), as_int(NONE))
                 if is_gap(index, mind["row"]):  # not so if a pinned entry waits behind an exact one
                     count += 1
                 find_calls(index, table, mind, work)
                 _describe(table, mind, sample, work)
-                if honest and count % 8 == 0:
+                if honest and count % 6 == 0 and (call != PASS or table["actions"][table["turn"] ^ 2]):
                     rows = write_trick_rows(table, mind, tricks[board], trick_rows, rows)
                 if not scored:
                     own = roll_out(index, tables, mind, call, vuls[board], tricks[board])
@@ -173,10 +175,10 @@ def _sample_boards(
                     other = work["plausible"][option]
                     if other != call and (other != base or option == work["options"]):
                         gain = blend(roll_out(index, tables, mind, other, vuls[board], tricks[board]), own, form)
-                        work["values"][other] = int(np.rint(gain * UNITS[form])) - ACTION_COST * (other != PASS)
-                sample["base"] = work["values"][base]
+                        work["values"][other] = 2 * int(np.rint(gain * UNITS[form] / 2)) - ACTION_COST * (other != PASS)
+                sample["calls"][BASE], sample["values"][BASE] = base, work["values"][base]
                 for action in range(ACTION_COUNT):
-                    other = work["calls"][action]
+                    other = sample["calls"][action] = work["calls"][action]
                     sample["values"][action] = work["values"][other] if other >= PASS else UNAVAILABLE
                 if work["options"] and np.random.random() < explore:
                     scored = honest = False

@@ -18,16 +18,17 @@ from bidforge.bridge.boards import Deals, boards_from
 from bidforge.errors import BidforgeError
 from bidforge.exchange.reading import read_boards
 from bidforge.generate import classic
+from bidforge.generate.critic import Critic
 from bidforge.generate.draft import MATURE_ROUNDS, Draft, Rounds
 from bidforge.generate.evidence import Trial, disagreements
 from bidforge.generate.gaps import gap_figures
-from bidforge.generate.lists import ListSearch
+from bidforge.generate.lists import ListSearch, Terms
 from bidforge.generate.measuring import observe
 from bidforge.generate.merging import Checkpoint
 from bidforge.generate.pace import ClockPace, FixedPace, Metered, Pace
-from bidforge.generate.preparing import needs_measuring, prepare_workspace, revalidate
+from bidforge.generate.preparing import keep_critic, needs_measuring, prepare_workspace, revalidate, starting_critic
 from bidforge.generate.profile import Profile
-from bidforge.generate.proposals import Proposer
+from bidforge.generate.proposals import Proposer, Refusals
 from bidforge.generate.rollouts import sample_gaps
 from bidforge.generate.runner import Runner
 from bidforge.generate.solving import SolveJob, solve_deals
@@ -39,7 +40,7 @@ from bidforge.solving.bank import shipped_bank
 from bidforge.store.workspace import Workspace
 
 Progress = Callable[[str], None]
-BOARDS_AN_ENTRY = 1000  # about how many pooled boards it takes to find each generated entry
+BOARDS_AN_ENTRY = 300  # about how many pooled boards it takes to find each generated entry
 MEASURING_ROUNDS = 2  # after the book changes
 
 
@@ -66,7 +67,7 @@ class _Run:
         return Trial(self.runner, self.scratch, deals, min(boards // len(deals), 96), seed)
 
     def figures(self, database: Database) -> dict[str, float]:
-        return gap_figures(database, boards_from(self.workspace.bank.sample(10_000, 0), 1, 0))
+        return gap_figures(database, boards_from(shipped_bank().sample(10_000, 0), 1, 0))
 
     def rounds(self) -> Rounds:
         own = None
@@ -86,13 +87,15 @@ class _Run:
             self.profile.max_situation_entries,
             len(self.workspace.bank),
             own,
+            [entry for entries in Refusals(self.workspace).entries.values() for entry in entries],
         )
 
     def new_draft(self) -> Draft:
         master = self.workspace.database()
         generated = int((master.entries["origin"] == "generated").sum())
         start = MATURE_ROUNDS if generated else 0
-        return Draft(Stored.write(master, self.scratch), master.info["version"], generated * BOARDS_AN_ENTRY, start)
+        stored, critic = Stored.write(master, self.scratch), starting_critic(self.workspace).write(self.scratch)
+        return Draft(stored, critic, master.info["version"], generated * BOARDS_AN_ENTRY, start)
 
     def measure_changed_book(self, rounds: Rounds) -> None:
         draft = self.new_draft()
@@ -100,9 +103,7 @@ class _Run:
         for _ in range(MEASURING_ROUNDS):
             rounds.improve(draft, boards, shards, fit=False)
         proposer = Proposer(self.summary.run, self.summary.seed, draft.base, self.profile.method)
-        dropped = revalidate(
-            self.workspace, draft.database, self.trial(0.5), proposer, self.profile.false_discovery_rate
-        )
+        dropped = revalidate(self.workspace, draft.database, self.trial(0.5), proposer, self.profile)
         self.say(f"Measured what the book's calls show; {dropped:,} generated entries failed revalidation")
 
     def resumed_draft(self) -> Draft | None:
@@ -157,6 +158,8 @@ class _Run:
         self.say("Validating")
         merged = Checkpoint(self.workspace, self.profile, summary, self.trial()).settle(draft, last, self.pace.examples)
         draft.save()
+        if self.profile.method == "rollouts":
+            keep_critic(self.workspace, Critic.load(draft.critic))
         self.pace.merge_done(time.monotonic() - began)
         summary.worst_gaps = draft.ranked_gaps()[:20]
         if merged:
@@ -222,12 +225,14 @@ def warm_up() -> None:
     database, boards = Database(to_frame([])), boards_from(shipped_bank().validation(20), 1, 0)
     samples = sample_gaps(database, boards, np.ones(len(SITUATIONS)), 0.5, 0).samples
     passing = Entry(id="", tier=SITUATION, order=0, scope="situation", where="", call="P")
-    search = ListSearch(samples, samples["base"], [passing], 0.0, 0.0)
+    critic = Critic.untaught(samples)
+    critic.study(samples, 1, np.random.default_rng(0))
+    search = ListSearch(samples["bins"], critic.values(samples), [passing], Terms("rho-bid"))
     search.retune()
-    search.grow(np.random.default_rng(0), 1)
+    search.grow(np.random.default_rng(0), 5)
     observe(database, boards)
     disagreements(database, database, boards)
-    duplicate(database, database, boards)
+    duplicate(database, replace(database), boards)
     gap_figures(database, boards)
     wander(database, [], 1, np.random.default_rng(0))
     Position(database, []).attempts(int(boards.hands[0, 0]), 0)

@@ -1,6 +1,7 @@
 """The jobs of one round of rollouts. They share files through the run's scratch folder."""
 
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,22 +12,28 @@ from bidforge.bidding.index import changeable
 from bidforge.bidding.situations import SITUATIONS
 from bidforge.bridge.boards import Boards, Deals, boards_from, random_boards, random_hands
 from bidforge.bridge.calls import format_calls, parse_calls
+from bidforge.generate.critic import Critic
 from bidforge.generate.estimator import estimate
-from bidforge.generate.lists import Fit, ListSearch
+from bidforge.generate.lists import Fit, ListSearch, Terms
 from bidforge.generate.measuring import Observations, observe, remeasure, trick_sums
-from bidforge.generate.rollouts import IMP, sample_gaps
+from bidforge.generate.network import Weights
+from bidforge.generate.rollouts import BASE, IMP, sample_gaps
 from bidforge.generate.stored import Stored, load, write_model
 from bidforge.shards import writing
 from bidforge.store.workspace import Workspace
 
-BOARDS_A_DEAL = 2  # more would save estimating, but make samples lean on each other
-EXACT_SAMPLES = 400  # that one auction needs before it may have entries of its own
-EXACT_COST = 1.0  # against a situation entry's
+BOARDS_A_DEAL = 4  # more would save estimating, but make samples lean on each other
+PASSES, LEAST_STUDY = 2, 150_000  # the critic studies each sample this often, and at least so many in a job
+MOST_SAMPLES = 45_000  # that a list is fitted on
+SAMPLES_A_TRY = 1000  # a list is searched for a new entry once for so many
+EXACT_SAMPLES = 1000  # that one auction needs before it may have entries of its own
 
 
 @dataclass(frozen=True)
 class PlayJob:
     database: Stored
+    critic: Path
+    earlier: Path | None  # a file of samples for the critic to study again
     workspace: Path
     out: Path  # the stem of the files that it writes
     seed: tuple[int, ...]
@@ -43,6 +50,8 @@ class Played:
     gaps: np.ndarray  # by situation
     samples: np.ndarray  # by situation
     regret: np.ndarray  # by situation: the IMPs that hindsight would have saved on the samples
+    checksum: int  # of the file of samples
+    studied: Weights
 
 
 def _boards(job: PlayJob, rng: np.random.Generator) -> Boards:
@@ -62,14 +71,22 @@ def play(job: PlayJob) -> Played:
     rollouts = sample_gaps(database, _boards(job, rng), job.rates, job.explore, int(rng.integers(1 << 31)))
     situations = np.array(rollouts.samples["situation"])
     counts = np.bincount(situations, minlength=len(SITUATIONS))
+    samples = rollouts.samples.take(np.argsort(situations, kind="stable"))
     with writing(job.out.with_suffix(".samples")) as temporary, temporary.open("wb") as file:
-        np.save(file, rollouts.samples.take(np.argsort(situations, kind="stable")))
+        np.save(file, samples)
     seen = observe(database, random_boards(job.observed, rng))
     with writing(job.out.with_suffix(".seen")) as temporary, temporary.open("wb") as file:
         tricks = trick_sums(rollouts.trick_rows)
         np.savez(file, boards=seen.boards, sightings=seen.sightings, classes=seen.classes, tricks=tricks)
     regret = np.bincount(situations, rollouts.samples["values"].max(1).clip(0) / IMP, len(SITUATIONS))
-    return Played(rollouts.gaps, counts, regret)
+    lessons = samples
+    if job.earlier:
+        earlier = np.load(job.earlier, mmap_mode="r")
+        lessons = np.concatenate([samples, earlier[:: -(-len(earlier) // (len(samples) + 1)) or 1]])
+    studied = Critic.load(job.critic).study(
+        lessons, min(max(PASSES * len(samples), LEAST_STUDY), 6 * len(lessons)), rng
+    )
+    return Played(rollouts.gaps, counts, regret, zlib.crc32(samples.view(np.uint8)), studied)
 
 
 @dataclass(frozen=True)
@@ -93,13 +110,14 @@ def measure(job: MeasureJob) -> Path:
 @dataclass(frozen=True)
 class FitJob:
     database: Stored
+    critic: Path
     source: str
     seed: tuple[int, ...]
-    pool: list[tuple[Path, np.ndarray]]  # each file of samples, and where each situation starts in it
+    pool: list[tuple[Path, np.ndarray]]  # each file of samples, newest first, and where each situation starts in it
     boards: dict[int, float]  # for each situation to fit, the boards that its samples stand for
     cost: float  # IMPs a board that an entry must gain
     caution: float
-    tries: int
+    refused: list[Entry]
 
 
 @dataclass(frozen=True)
@@ -108,23 +126,22 @@ class Fitted:
 
     replaces: list[str]
     fits: list[Fit]
-    boards: float
+    boards: float  # that its samples stand for
 
 
 def _fit_list(
-    job: FitJob, samples: np.ndarray, base: np.ndarray, listed: pl.DataFrame, blank: Entry, boards: float
+    job: FitJob, bins: np.ndarray, values: np.ndarray, listed: pl.DataFrame, blank: Entry, terms: Terms
 ) -> tuple[Fitted, np.ndarray]:
-    free = from_frame(listed.filter("free").sort("order"))
-    search = ListSearch(
-        samples, base, free, job.cost * boards * (EXACT_COST if blank.tier == EXACT else 1), job.caution
-    )
+    """Returns the list, and the value of its call for each sample."""
+    terms = replace(terms, refused=[entry for entry in job.refused if entry.where == blank.where])
+    search = ListSearch(bins, values, from_frame(listed.filter("free").sort("order")), terms)
     replaces = [rule.entry.id for rule in search.rules if rule.entry]
     rng = np.random.default_rng([*job.seed, int(make_id(blank.where), 16)])
     search.retune()
-    search.grow(rng, job.tries if blank.tier == SITUATION else job.tries // 2)
+    search.grow(rng, 4 + len(bins) // SAMPLES_A_TRY)
     floor = max(listed.filter(~pl.col("free"))["order"], default=0.0)
-    fits = search.fits(lambda place: Entry(**vars(blank) | {"id": make_id(job.seed, blank.where, place)}), floor)
-    return Fitted(replaces, fits, boards), search.pool.current
+    fits = search.fits(lambda place: replace(blank, id=make_id(job.seed, blank.where, place)), floor)
+    return Fitted(replaces, fits, terms.cost / job.cost), search.pool.current
 
 
 def fit(job: FitJob) -> list[Fitted]:
@@ -132,12 +149,17 @@ def fit(job: FitJob) -> list[Fitted]:
     entries = job.database.read_entries()
     entries = entries.with_columns(free=changeable(entries)).filter(pl.col("scope") != "pattern")
     files = [(np.load(path, mmap_mode="r"), starts) for path, starts in job.pool]
-    results = []
-    for situation, boards in job.boards.items():
-        samples = np.concatenate([file[starts[situation] : starts[situation + 1]] for file, starts in files])
-        common = {"id": "", "order": 0.0, "call": "P", "origin": "generated", "source": job.source}
-        blank = Entry(**common, tier=SITUATION, scope="situation", where=SITUATIONS[situation])  # type: ignore[arg-type]
-        fitted, values = _fit_list(job, samples, samples["base"], entries.filter(where=blank.where), blank, boards)
+    critic, results = Critic.load(job.critic), []
+    for situation, pooled_boards in job.boards.items():
+        parts = [file[starts[situation] : starts[situation + 1]] for file, starts in files]
+        ends = np.cumsum([len(part) for part in parts])
+        samples = np.concatenate(parts[: np.searchsorted(ends, MOST_SAMPLES) + 1])[:MOST_SAMPLES]
+        bins, values, boards = samples["bins"], critic.values(samples), pooled_boards * len(samples) / ends[-1]
+        name = SITUATIONS[situation]
+        terms = Terms(name.split("/")[0], job.cost * boards, job.caution)
+        blank = Entry(id="", tier=SITUATION, order=0, scope="situation", where=name, call="P", origin="generated")
+        blank = replace(blank, source=job.source)
+        fitted, values[BASE] = _fit_list(job, bins, values, entries.filter(where=name), blank, terms)
         results.append(fitted)
         keys = np.array(samples["key"])
         distinct, counts = np.unique(keys, return_counts=True)
@@ -145,9 +167,8 @@ def fit(job: FitJob) -> list[Fitted]:
             chosen = np.flatnonzero(keys == key)
             where = format_calls(samples["auction"][chosen[0], : samples["made"][chosen[0]]].tolist())
             if auction_key(parse_calls(where)) == key:  # not so if the auction is too long for a sample
-                blank = Entry(**common, tier=EXACT, scope="auction", where=where)  # type: ignore[arg-type]
-                listed = entries.filter(key=int(key))
-                results.append(_fit_list(job, samples[chosen], values[chosen], listed, blank, boards)[0])
+                exact, listed = replace(blank, tier=EXACT, scope="auction", where=where), entries.filter(key=int(key))
+                results.append(_fit_list(job, bins[chosen], values[:, chosen], listed, exact, terms)[0])
     return results
 
 

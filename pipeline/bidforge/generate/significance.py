@@ -51,7 +51,8 @@ def _test_groups(changes: pl.DataFrame, tried: int, rate: float) -> dict[str, Te
     groups = by_deal.group_by("group", maintain_order=True).agg(
         boards=count.sum(),
         gain=gain.sum() / count.sum(),
-        error=(gain - count * gain.sum() / count.sum()).pow(2).sum().sqrt() / count.sum(),
+        # With few deals the spread about their own mean says too little, so it is taken about zero.
+        error=(gain - (pl.len() >= LEAST_DEALS) * count * gain.sum() / count.sum()).pow(2).sum().sqrt() / count.sum(),
         deals=pl.len(),
         # The score test takes the spread about zero, so a handful of equal gains is not taken for certainty.
         score=gain.sum() / (gain.pow(2).sum() + 1e-9).sqrt() * (pl.len() >= LEAST_DEALS),
@@ -68,7 +69,9 @@ def _groups(entry: Entry) -> tuple[str, str, str]:
     return entry.id, f"{entry.scope} {entry.where}", family if entry.origin == "generated" else entry.id
 
 
-def test_candidates(candidates: Sequence[Candidate], disagreements: pl.DataFrame, rate: float) -> dict[str, list[Test]]:
+def judge_candidates(
+    candidates: Sequence[Candidate], disagreements: pl.DataFrame, rate: float
+) -> dict[str, list[Test]]:
     """For each candidate's entry id, a test at each of LEVELS.
 
     A disagreement belongs to the entry that now makes the call if that is a candidate, and else to the one that did.

@@ -33,9 +33,10 @@ class Summary:
     def lines(self) -> list[str]:
         before, after = self.gaps_before, self.gaps_after
         lines = [
-            f"Run {self.run}, seed {self.seed}: {self.rounds} rounds and {self.solved:,} new deals in {self.seconds:.0f} s.",
+            f"Run {self.run}, seed {self.seed}, {self.seconds:.0f} s. "
+            f"Rounds: {self.rounds}. Deals solved: {self.solved:,}.",
             f"Gaps: {after['gaps']:.1%} of decisions (were {before['gaps']:.1%}); "
-            f"{after['unmatched']:.1%} match no entry at all (were {before['unmatched']:.1%}).",
+            f"{after['unmatched']:.1%} fall through every entry (were {before['unmatched']:.1%}).",
             *(f"Costliest gap: {describe_situation(name)}" for name, _, _ in self.worst_gaps[:1]),
             f"Candidates: {self.verdicts[ACCEPTED]:,} accepted, {self.verdicts[REJECTED]:,} rejected, "
             f"{self.verdicts[WAITING]:,} waiting for review.",

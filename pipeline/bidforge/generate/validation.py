@@ -15,7 +15,7 @@ from bidforge.bridge.auction import parse_auction
 from bidforge.bridge.cards import parse_hand, parse_vulnerability
 from bidforge.errors import BidforgeError
 from bidforge.generate.evidence import Trial
-from bidforge.generate.significance import LEVELS, Test, test_candidates
+from bidforge.generate.significance import LEVELS, Test, judge_candidates
 from bidforge.generate.stored import Stored
 from bidforge.generate.witnesses import Witness, find_witnesses, unwitnessed
 from bidforge.quality.statistics import Estimate
@@ -34,6 +34,7 @@ class Validation:
     model: Model  # the one that would be merged with them
     candidates: list[Candidate]
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by candidate id
+    significant: set[str] = field(default_factory=set)  # their gain is, whatever became of them
     faulty: set[str] = field(default_factory=set)  # rejected for a fault that no evidence could outweigh
 
     def having(self, *verdicts: str) -> list[Candidate]:
@@ -166,12 +167,14 @@ def validate(parent: Database, model: Model, candidates: Sequence[Candidate], tr
     if not sound:
         return validation
     before = {entry.id: entry for entry in from_frame(parent.entries.filter(pl.col("id").is_in(_ids(sound))))}
-    results = test_candidates(sound, trial.disagreements(validation.applied(sound), validation.applied([])), rate)
+    results = judge_candidates(sound, trial.disagreements(validation.applied(sound), validation.applied([])), rate)
     for candidate in sound:
         tests = results[candidate.entry.id]
         verdict, reason = _statistical_verdict(tests, len(candidates))
         if candidate.method == "person" and _changes_only_words(candidate, before):
             verdict, reason = ACCEPTED, "it changes no call"
+        if verdict == ACCEPTED:
+            validation.significant.add(candidate.id)
         own = tests[0]
         figures = {"boards": own.boards, "frequency": own.boards / trial.boards, "gain": own.gain, "margin": own.margin}
         validation.rule(candidate, verdict, reason, **figures)
@@ -188,7 +191,7 @@ class Merge:
 
 
 def renew_test_hands(database: Database, trial: Trial) -> tuple[list[Entry], list[str]]:
-    """Entries with a new test hand because theirs no longer reaches them, and generated entries that nothing reaches."""
+    """New test hands for entries that theirs no longer reach, and the generated entries that nothing reaches."""
     stale = unwitnessed(database)
     found = _witnesses(trial, database, stale)
     entries = database.entries.with_columns(free=changeable(database.entries)).filter(pl.col("id").is_in(stale))

@@ -1,7 +1,8 @@
 """What generated entries may say: the calls that are tried at a gap, and the features that conditions may test."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -35,7 +36,14 @@ FEATURES = (
     *("contract.length", "contract.hcp", "contract.fit", "contract.is_major", "contract.game_spare"),
     *("their.length", "their.stoppers", "agreed.exists"),
 )
-MAX_CONDITIONS = 8
+MAX_CONDITIONS = 7
+# The critic sees every feature. An entry tests only those that a player would see the point of.
+_NEVER = ("rule_of_20", "partner_spread", "shown_spread", "contract.game_spare")
+_IF_CONTESTED = ("they_vulnerable", "lho_hcp", "rho_hcp", "their_actions", "their_fit", "their_tricks", "total_tricks")
+_IF_THEY_HOLD = ("outbid_margin", "unbid_support", "contract.hcp")
+_IF_WE_HOLD = ("fit.improvement", "notrump.improvement", "contract.fit")
+_FOR_ANY_CALL = ("notrump.tricks", "major.fit", "major.length", "partner.length", "longest.length")
+_ROLES_FOR_ANY_CALL = ("fit", "contract", "their", "agreed")
 
 # A feature's value is kept as one byte: the number of steps above its lowest value.
 TOP_BIN, MISSING = 254, 255
@@ -46,6 +54,21 @@ GRID = np.array(
 CALLS = np.array([parse_entry_call(action) for action in ACTIONS], [("role", "i8"), ("height", "i8")])
 ACTION_COUNT, FEATURE_COUNT = len(ACTIONS), len(FEATURES)
 _FEATURE_INDEX = {name: place for place, name in enumerate(FEATURES)}
+
+
+@cache
+def testable(position: str) -> np.ndarray:
+    """What entries may test where the bidding stands at one of POSITIONS, as bool [action, feature]."""
+    theirs = position in ("rho-bid", "lho-bid", "partner-doubled")
+    barred = _NEVER + (_IF_WE_HOLD if theirs else _IF_THEY_HOLD)
+    barred += _IF_CONTESTED if position in ("uncontested", "unopened") else ()
+
+    def bears_on(action: str, name: str) -> bool:
+        role = name.rpartition(".")[0]
+        own = "notrump" if action.endswith("NT") else action.split()[-1]
+        return name not in barred and (name in _FOR_ANY_CALL or role in ("", own, *_ROLES_FOR_ANY_CALL))
+
+    return np.array([[bears_on(action, name) for name in FEATURES] for action in ACTIONS])
 
 
 @dataclass
@@ -75,18 +98,25 @@ class Rule:
         rule.entry = entry
         return rule
 
+    def keep_to(self, features: np.ndarray) -> None:
+        """Drop the conditions on any feature but these."""
+        self.low[~features], self.high[~features] = 0, MISSING
+
     @property
     def size(self) -> int:
         return int(np.count_nonzero(self.high != MISSING))
 
-    def conditions(self) -> tuple[Condition, ...]:
+    def written_over(self, entry: Entry) -> Entry:
+        """The entry with this rule's call and conditions."""
+
         def bound(place: int, steps: int, none: float) -> float:
             unbounded = steps == (0 if none < 0 else TOP_BIN)
             return none if unbounded else round(float(GRID[place]["low"] + steps * GRID[place]["step"]), 1)
 
-        return tuple(
+        conditions = tuple(
             Condition(
                 FEATURES[place], bound(place, self.low[place], -math.inf), bound(place, self.high[place], math.inf)
             )
             for place in np.flatnonzero(self.high != MISSING)
         )
+        return replace(entry, call=ACTIONS[self.action], conditions=conditions)

@@ -25,7 +25,7 @@ from bidforge.bridge.cards import (
     parse_vulnerability,
     seen_from,
 )
-from bidforge.compiled import kernel
+from bidforge.compiled import as_int, kernel
 from bidforge.generate.rollouts import WORK, find_calls, is_gap
 from bidforge.generate.runner import Runner
 from bidforge.generate.stored import Stored, load
@@ -78,9 +78,9 @@ def _wander(
     np.random.seed(seed)
     for board in range(len(hands)):
         deal_in(mind, hands[board], vuls[board], matchpoints)
-        sit_down(table, mind, np.int64(0))
+        sit_down(table, mind, as_int(0))
         while not is_over(table) and table["made"] < _LONGEST:
-            call = choose(index, table, mind, np.int64(0), np.int64(NONE))
+            call = choose(index, table, mind, as_int(0), as_int(NONE))
             if mind["row"] != NONE and places[mind["row"]] != NONE:
                 witness = found[places[mind["row"]]]
                 places[mind["row"]] = NONE
