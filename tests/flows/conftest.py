@@ -51,7 +51,7 @@ class Launcher:
     def generate(self, *words, settings="", server=None):
         """Start the small fixed run that the tests compare."""
         (self.folder / "run.toml").write_text(
-            f"seed = 7\nfrom_scratch = true\n{settings}\n[work]\nrounds = 2\nboards = 6000"
+            f"seed = 7\nfrom_scratch = true\nfalse_discovery_rate = 0.5\n{settings}\n[work]\nrounds = 2\nboards = 6000"
         )
         return self.bidforge("generate", "--config", "run.toml", "--workspace", "ws", "--json", *words, server=server)
 

@@ -11,7 +11,8 @@ def test_a_run_improves_on_the_book_and_stores_the_result(local_run, book):
     assert summary["seed"] == 7
     assert summary["version"] == workspace.current() > summary["parent"]
     assert summary["gain"] > summary["margin"] > 0
-    assert summary["gaps_after"]["unmatched"] < summary["gaps_before"]["unmatched"]
+    before, after = summary["gaps_before"], summary["gaps_after"]
+    assert before["unmatched"] == before["gaps"] and after["unmatched"] < after["gaps"]
     assert summary["verdicts"]["accepted"] > 0
     assert len(workspace.database().entries) > len(book.entries)
     assert str(Bidder.open(workspace.path).bid("AK2.KQ2.A432.J32", "P P").call) == "1NT"

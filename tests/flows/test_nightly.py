@@ -32,7 +32,8 @@ def test_a_scheduled_night_fires_on_a_real_server(launch, local_run):
         assert api.post("/task_runs/count").status_code == 403  # as another site's page would send it
         token = api.get("/csrf-token", params={"client": "test"}).json()["token"]
         headers = {"Prefect-Csrf-Token": token, "Prefect-Csrf-Client": "test"}
-        assert "check" in {run["name"].split("-")[0] for run in api.post("/task_runs/filter", headers=headers).json()}
+        checks = {"task_runs": {"name": {"like_": "check"}}}
+        launch.until(lambda: api.post("/task_runs/count", headers=headers, json=checks).raise_for_status().json())
     process.kill()
     launch.finish(process)
     launch.assert_nothing_left()

@@ -16,6 +16,12 @@ def test_the_best_contract_is_for_the_typical_tricks():
     assert str(best_contract(tables, 1, vul=0)) == "East-West typically make no contract."
 
 
+def test_eleven_sure_tricks_are_played_in_game():
+    tables = np.full((10, 5, 4), 5, np.uint8)
+    tables[:, 3, 0] = 11
+    assert "4S by North: typically 11 tricks for +650" in str(best_contract(tables, 0, vul=1))
+
+
 def test_the_optimum_ignores_the_other_side_and_is_cached(tmp_path, monkeypatch):
     north, east, south, west = parse_deal("AKQJT98765432... .AKQJT98765432.. ..AKQJT98765432. ...AKQJT98765432")
     first = side_optimum([north, east, south, west], 0, 0, cache=tmp_path)

@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> None:
         print_json(asdict(result) | {"dry_run": args.dry_run})
         return
     verb = "Would remove" if args.dry_run else "Removed"
-    print(f"{verb} {len(result.versions):,} versions and {len(result.files):,} files ({result.bytes / 1e6:,.1f} MB).")
+    print(f"{verb} {result.bytes / 1e6:,.1f} MB. Versions: {len(result.versions):,}. Files: {len(result.files):,}.")
     if result.spared:
         print(f"Kept for waiting candidates or a live run: versions {', '.join(map(str, result.spared))}.")
     if args.keep is None:

@@ -64,14 +64,15 @@ def _tables(layouts: np.ndarray, cache: Path | None) -> Deals:
 
 
 def best_contract(tables: np.ndarray, side: int, vul: int) -> SideOptimum:
-    """The optimum for tables by [layout, strain, declarer]. Of equal scores it takes the one that makes most often."""
+    """The optimum for tables by [layout, strain, declarer]. Ties go to the surest contract, then the lowest."""
     ours = tables[:, :, side::2]
     typical = np.sort(ours, axis=0)[(len(ours) - 1) // 2]
     scores = score_table(0)[:, vul >> side & 1]
-    score, made, _, bid, seat = max(
+    score, made, _, _, bid, seat = max(
         (
             int(scores[bid, typical[bid % 5, seat]]),
             int((ours[:, bid % 5, seat] >= 6 + bid // 5).sum()),
+            -bid,
             -seat,
             bid,
             seat,

@@ -24,9 +24,7 @@ OPTIMA_DAYS = 30
 @dataclass
 class Collection:
     versions: list[int] = field(default_factory=list)  # removed
-    spared: list[int] = field(
-        default_factory=list
-    )  # older than asked, but a waiting candidate or a live run needs them
+    spared: list[int] = field(default_factory=list)  # for a waiting candidate or a live run
     files: list[str] = field(default_factory=list)
     bytes: int = 0
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 
 from bidforge.errors import BidforgeError
 from bidforge.shards import DAMAGED, Damaged, aside, read_shard, set_aside, shard_names
-from bidforge.store.ledger import CANDIDATES, VERDICTS
 from bidforge.store.manifests import list_versions, manifest_path, read_manifest
 from bidforge.store.master import checked_entries
-from bidforge.store.workspace import BANK, MASTER, RUNS, VERSIONS, Workspace, read_run
+from bidforge.store.workspace import MASTER, RUNS, VERSIONS, Workspace, read_run
 
 
 @dataclass
@@ -78,7 +77,8 @@ def verify(workspace: Workspace) -> Verification:
         _check_current(workspace, result)
     root = workspace.path
     with workspace.bank.lock():
-        shards = [root / kind / name for kind in (BANK, CANDIDATES, VERDICTS) for name in shard_names(root / kind)]
+        folders = sorted(set(root.glob("[a-z]*/")) - {root / MASTER, root / "lost+found"})
+        shards = [folder / name for folder in folders for name in shard_names(folder)]
         for path in [*shards, *sorted((root / RUNS).glob("*.json"))]:
             try:
                 (read_run if path.suffix == ".json" else read_shard)(path)
