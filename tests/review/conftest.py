@@ -21,7 +21,7 @@ OVERCALLING = "rho-bid/level-1/suit/neither-acted/free"
 PLANTED = {  # best first, by their stored verdicts
     "good01": (RESPONDING, "game partner", "hcp 12+, partner 3+"),
     "good02": (RESPONDING, "3NT", "hcp 14+, partner 2-, semibalanced"),
-    "loser1": (OVERCALLING, "6NT", "hcp 8-10, balanced"),
+    "loser1": (OVERCALLING, "X", "hcp 8-10, balanced"),
     "faulty": (OVERCALLING, "XX", "hcp 10+"),
 }
 

@@ -19,9 +19,9 @@ from bidforge.store.workspace import Workspace
 from bidforge.systems.language import parse_conditions
 
 
-def run(workspace, progress=lambda line: None, **settings):
-    profile = Profile(work=Work(rounds=1, boards=8000), seed=1, **settings)
-    return generate(workspace, profile, InProcess(), progress, time.monotonic())
+def run(workspace, boards=8000, **settings):
+    profile = Profile(work=Work(rounds=1, boards=boards), seed=1, **settings)
+    return generate(workspace, profile, InProcess(), lambda line: None, time.monotonic())
 
 
 def of_run(bench, summary, verdict):
@@ -70,22 +70,26 @@ def test_a_run_replaces_a_bad_entry_unless_it_is_pinned_or_edited(bench, tmp_pat
 def test_reviewing_during_a_run_loses_neither_side(bench, monkeypatch):
     """A reviewer acts at the worst moments: after the run has validated, and before it commits."""
     prepare, objections = merging.prepare_merge, []
+    first = bench.plant(
+        "first1", bench.item("good01").candidate.entry.where, "game partner", "hcp 14+, partner 4+", 1e-3
+    )
 
     def interrupted(validation, trial):
-        if bench.verdicts("good01") == ["waiting"]:
-            decisions.accept(bench.desk, bench.candidates("good01"), pin=True)
+        if bench.verdicts(first.id) == ["waiting"]:
+            decisions.accept(bench.desk, [first], override=True, pin=True)
         elif not objections:
-            objections.append(replace(validation.having("accepted")[0], id="objection", run="night-1"))
+            rarest = min(validation.having("accepted"), key=lambda candidate: validation.verdicts[candidate.id].boards)
+            objections.append(replace(rarest, id="objection", run="night-1"))
             bench.workspace.add_candidates(objections)
             decisions.reject(bench.desk, objections)
         return prepare(validation, trial)
 
     monkeypatch.setattr(merging, "prepare_merge", interrupted)
-    summary = run(bench.workspace)
+    summary = run(bench.workspace, boards=20_000)
     ids = set(bench.desk.database.entries["id"])
     merged = {candidate.entry.id for candidate in of_run(bench, summary, "accepted")}
     assert summary.version == 3 and merged and merged <= ids and objections[0].entry.id not in ids
-    pinned = editing.entry_of(bench.desk, "e-good01")
+    pinned = editing.entry_of(bench.desk, first.entry.id)
     assert bench.choice(pinned.test_hand, pinned.test_auction).entry == pinned
 
 

@@ -73,7 +73,7 @@ def test_practice_with_known_answers(bench):
     assert (debrief.yours.contract, debrief.yours.score) == ("6D by South, 1 over", 1390)
     assert (debrief.databases.contract, debrief.gain, debrief.best.score, debrief.par) == ("Passed out", 16, 2210, 2210)
     doubled = result_of(board, parse_calls("P 1NT X P P P"), debrief.board.tricks)
-    assert (doubled.contract, doubled.score) == ("1NT doubled by East, 7 down", 1700)
+    assert (doubled.contract, doubled.score) == ("1NT dbl by East, 7 down", 1700)
 
 
 def test_a_convention_deal_uses_the_convention(bench):

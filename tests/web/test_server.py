@@ -1,8 +1,10 @@
 import json
+import re
 import signal
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
 import httpx
 import pytest
@@ -10,6 +12,7 @@ import pytest
 from bidforge.cli import main
 from bidforge.review.desk import Desk
 from bidforge.store.workspace import Workspace
+from bidforge.systems.language import parse_conditions
 from bidforge.web.app import create_app
 from bidforge.web.charts import BOTTOM, LEFT, RIGHT, TOP, chart
 
@@ -102,3 +105,16 @@ def test_a_taken_port_is_named(bench, capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert main(["review", "--port", str(taken.getsockname()[1]), "--workspace", str(bench.workspace.path)]) == 2
     assert "try another --port" in capsys.readouterr().err
+
+
+def test_the_morning_report_is_shown_as_text(client, bench):
+    (bench.workspace.folder("nights") / "latest.md").write_text("Version 2 failed <b>")
+    assert "Version 2 failed &lt;b&gt;" in client.get("/").text
+
+
+def test_a_change_is_marked_against_the_entry_that_it_replaces(client, bench):
+    opening = bench.choice("AK2.KQ2.A432.J32").entry
+    wider = replace(opening, conditions=parse_conditions("hcp 14-17, balanced"))
+    bench.workspace.add_candidates([replace(bench.candidates("good01")[0], id="wider1", change="change", entry=wider)])
+    for path in ("/queue", "/candidates/wider1"):
+        assert re.findall("<mark>(.*?)</mark>", client.get(path).text) == ["14-17", "15-17"]

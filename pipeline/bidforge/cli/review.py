@@ -124,8 +124,8 @@ def _show(desk: Desk, args: argparse.Namespace) -> None:
         print_json(item.to_json() | more | boards | {"history": list(map(queue.verdict_json, history))})
         return
     print(_headline(item))
-    if old := evidence.replaced(desk.database, entry):
-        print(f"It now reads: {instruction(old)}")
+    if old := evidence.replaced(desk.database, [item]).get(candidate.id):
+        print(f"In place of: {instruction(old)}")
     print(f"\nCandidate {candidate.id}, by {candidate.method}, from run {candidate.run}.")
     print(f"Gain: {verdict.gain:+.2f} ±{verdict.margin:.2f} {desk.unit} on {verdict.frequency:.2%} of boards.")
     if candidate.runner_up:

@@ -1,6 +1,7 @@
 """The evidence on one candidate: its place in its list, the hands that it moves, and boards that it wins and loses."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,6 @@ import polars as pl
 
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import Entry, from_frame
-from bidforge.bidding.wording import instruction
 from bidforge.bridge.auctions import NO_ENTRY
 from bidforge.bridge.calls import format_calls, parse_calls
 from bidforge.bridge.cards import BIDDER_VULNERABILITY, format_deal, parse_deal, parse_vulnerability, seen_from
@@ -20,9 +20,7 @@ from bidforge.review.decisions import reversal
 from bidforge.review.desk import SAMPLE_BOARDS, Desk
 from bidforge.review.queue import Item
 from bidforge.review.table import Board, Result, result_of
-from bidforge.store.candidates import ACCEPTED, Candidate, apply_candidates
-
-EXAMPLES = 3  # of wins, and of losses
+from bidforge.store.candidates import ACCEPTED, DROP, Candidate, apply_candidates
 
 
 def placement(database: Database, entry: Entry) -> tuple[list[Entry], int]:
@@ -32,10 +30,11 @@ def placement(database: Database, entry: Entry) -> tuple[list[Entry], int]:
     return listed, listed.index(entry)
 
 
-def replaced(database: Database, entry: Entry) -> Entry | None:
-    """The database's own version of an entry, if that reads differently."""
-    old = entries_by_id(database, [entry.id]).get(entry.id)
-    return old if old and instruction(old) != instruction(entry) else None
+def replaced(database: Database, items: Sequence[Item]) -> dict[str, Entry]:
+    """By candidate id, the entry that each would replace, for those that are not in the database yet."""
+    changes = [i.candidate for i in items if i.candidate.change != DROP and i.verdict.verdict != ACCEPTED]
+    old = entries_by_id(database, (change.entry.id for change in changes))
+    return {change.id: old[change.entry.id] for change in changes if change.entry.id in old}
 
 
 @dataclass(frozen=True)
@@ -74,10 +73,10 @@ class Impact:
 
 
 def _examples(gains: np.ndarray, deals: np.ndarray) -> list[int]:
-    """Boards with a gain, one a deal: the largest, then others spread down to the smallest."""
+    """Boards with a gain, one a deal: the median first, as the extremes are often freaks, then two larger ones."""
     first = np.unique(deals, return_index=True)[1]
     ranked = sorted((int(board) for board in first if gains[board] > 0), key=lambda board: -gains[board])
-    return ranked[:: max(len(ranked) // EXAMPLES, 1)][:EXAMPLES]
+    return list(dict.fromkeys(ranked[place] for place in (len(ranked) // 2, len(ranked) // 4, 0) if ranked))
 
 
 def impact(desk: Desk, item: Item, count: int = SAMPLE_BOARDS) -> Impact:

@@ -18,6 +18,11 @@ from bidforge.solving.optimum import SideOptimum, best_contract
 from bidforge.solving.solver import par_scores, solve
 
 
+def topics(database: Database) -> list[str]:
+    """The conventions that have entries of their own to deal for."""
+    return sorted(filter(None, database.entries["convention"].unique()))
+
+
 def deal(database: Database, convention: str, seed: Seed) -> Board:
     """A random board; with a convention, one on which the database would use it for North-South."""
     try:

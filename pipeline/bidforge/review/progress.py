@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bidforge.store.manifests import Manifest
+from bidforge.files import read_text
+from bidforge.store.workspace import Manifest, Workspace
 
 
 @dataclass(frozen=True)
@@ -30,3 +31,9 @@ def stages(history: Sequence[Manifest], runs: Sequence[Mapping[str, Any]]) -> li
             note.get("gaps") or at_start.get(manifest.version) or (earlier.figures if restored else {}),
         )
     return list(found.values())
+
+
+def morning_report(workspace: Workspace) -> str:
+    """What the latest scheduled night wrote, with the result of its regression check. Empty if there was none."""
+    path = workspace.path / "nights" / "latest.md"
+    return read_text(path, max_megabytes=8) if path.is_file() else ""

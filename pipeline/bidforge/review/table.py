@@ -44,7 +44,7 @@ def result_of(board: Board, calls: Sequence[int], tricks: np.ndarray) -> Result:
         return Result(list(calls), "Passed out", 0)
     over = int(tricks[bid % 5, declarer]) - 6 - bid // 5
     outcome = "making" if over == 0 else f"{over} over" if over > 0 else f"{-over} down"
-    contract = f"{format_contract(bid, PASS)}{('', ' doubled', ' redoubled')[doubled]} by {SEAT_NAMES[declarer]}"
+    contract = f"{format_contract(bid, PASS)}{('', ' dbl', ' rdbl')[doubled]} by {SEAT_NAMES[declarer]}"
     return Result(
         list(calls), f"{contract}, {outcome}", int(board_score(bid, doubled, declarer, board.vul, tricks, False))
     )

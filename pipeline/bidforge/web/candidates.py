@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from bidforge.errors import BidforgeError
 from bidforge.review import decisions, evidence, queue
 from bidforge.review.desk import SAMPLE_BOARDS, WIDE_SAMPLE_BOARDS
-from bidforge.review.progress import stages
+from bidforge.review.progress import morning_report, stages
 from bidforge.store.candidates import ACCEPTED
 from bidforge.web.charts import chart
 from bidforge.web.context import desk, given, wants_json
@@ -28,6 +28,7 @@ def runs() -> str:
     return render_template(
         "runs.html",
         runs=records[::-1],
+        report=morning_report(desk.workspace),
         live=desk.workspace.live_runs(),
         tally=queue.tally(desk),
         strength=chart({"": {stage.version: stage.strength for stage in versions}}, lambda value: signed(value, 2)),
@@ -46,6 +47,7 @@ def listing() -> str:
     return render_template(
         "queue.html",
         items=items,
+        replaced=evidence.replaced(desk.database, items),
         total=total,
         wanted=wanted,
         problem=problem,
@@ -64,7 +66,7 @@ def candidate(name: str) -> str:
     listed, place = evidence.placement(desk.database, item.candidate.entry)
     return render_template(
         "candidate.html",
-        replaced=evidence.replaced(desk.database, item.candidate.entry),
+        replaced=evidence.replaced(desk.database, [item]).get(item.candidate.id),
         item=item,
         listed=listed,
         place=place,

@@ -49,7 +49,9 @@ def explore() -> str:
 
 @pages.get("/conventions")
 def switches() -> str:
-    return render_template("conventions.html", conventions=conventions.conventions(desk))
+    return render_template(
+        "conventions.html", conventions=conventions.conventions(desk), practised=practice.topics(desk.database)
+    )
 
 
 @pages.post("/conventions")
@@ -85,7 +87,7 @@ def play() -> ResponseReturnValue:
         "practice.html",
         board=board,
         here={"board": _code(board), "convention": convention},
-        conventions=sorted(filter(None, database.entries["convention"].unique())),
+        conventions=practice.topics(database),
         calls=calls,
         shown=shows(database, calls),
         legal=legal,

@@ -1,7 +1,9 @@
 """Filters and constants for the templates."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
+from difflib import SequenceMatcher
 from typing import Any
 
 from markupsafe import Markup
@@ -60,6 +62,19 @@ def origin(entry: Entry) -> str:
     return {"book": entry.convention or "book", "person": "yours"}.get(entry.origin, entry.origin)
 
 
+def instruction(entry: Entry, other: Entry | None = None) -> Markup:
+    """An entry's sentence, with the words marked that another version of it lacks."""
+    if not other:
+        return symbols(wording.instruction(entry))
+    ours, theirs = (re.findall(r"[\w'+-]+(?:\.\d+\+?)?|.", wording.instruction(one)) for one in (entry, other))
+    stretches = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
+    return Markup().join(
+        Markup("{}" if kind == "equal" else "<mark>{}</mark>").format(symbols("".join(ours[first:last])))
+        for kind, first, last, _, _ in stretches
+        if first < last
+    )
+
+
 def rounds(calls: Sequence[Any], dealer: int) -> list[list[tuple[int, Any] | None]]:
     """An auction as rows from West to South, each call with its place."""
     cells = [*[None] * ((dealer + 1) % 4), *enumerate(calls)]
@@ -77,7 +92,7 @@ FILTERS = {
     "calls_text": format_calls,
     "as_calls": parse_calls,
     "where": lambda entry: symbols(wording.describe_where(entry)),
-    "instruction": lambda entry: symbols(wording.instruction(entry)),
+    "instruction": instruction,
     "action": lambda text: symbols(wording.describe_call(text)),
     "situation": describe_situation,
     "statement": lambda text: text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?", ")"))),
