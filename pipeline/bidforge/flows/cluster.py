@@ -11,10 +11,12 @@ from prefect.settings import get_current_settings, temporary_settings
 from bidforge.errors import BidforgeError
 from bidforge.flows.server import PATIENCE_SECONDS, check_server
 from bidforge.flows.tasks import PrefectRunner
+from bidforge.generate.runner import Job, Result
 
 try:
     import distributed
     from prefect_dask import DaskTaskRunner
+    from threadpoolctl import threadpool_limits
 except ImportError:
     raise BidforgeError("dask_address needs bidforge's dask extra: uv sync --extra dask") from None
 
@@ -30,6 +32,12 @@ def _prepare_worker(api: dict[str, Any], warm_up: Callable[[], object]) -> None:
                 "a Dask worker cannot reach the Prefect server: set PREFECT_API_URL to one that every machine can reach"
             ) from None
     warm_up()
+
+
+def _on_one_thread(function: Callable[[Job], Result], job: Job) -> Result:
+    """As on a local worker: a matrix product rounds differently when threads share it."""
+    with threadpool_limits(1):
+        return function(job)
 
 
 class DaskRunner(PrefectRunner):
@@ -79,6 +87,9 @@ class DaskRunner(PrefectRunner):
         except (distributed.CancelledError, OSError):
             raise BidforgeError(f"lost the Dask scheduler at {self._address}") from None
         return future
+
+    def bind(self, function: Callable[[Job], Result], job: Job) -> Callable[[], Result]:
+        return partial(_on_one_thread, function, job)
 
     def result(self, future: Any) -> Any:
         if self._finished(future.wrapped_future).status != "finished":  # a job's own error comes as a finished state
