@@ -22,7 +22,7 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import wraps
 from itertools import cycle, pairwise
 from pathlib import Path
@@ -212,7 +212,7 @@ class Trials:
         merged = workspace.database().entries.filter(origin="generated")
         assert set(proposed.filter(verdict=ACCEPTED)["entry_id"]) == set(merged["id"])
         shutil.rmtree(self.workspace)
-        return "both validated", f"the entries of {merged['source'].n_unique()} runs"
+        return "both validated", f"accepted entries of {merged['source'].n_unique()} of the two"
 
     @contextmanager
     def command(self):
@@ -245,8 +245,8 @@ class Trials:
             for line in process.stderr:
                 assert "Traceback" not in line
                 time.sleep(self.rng.uniform(0, 0.3))
-                if workers := [child for child in process.children() if not child.net_connections()]:
-                    self.rng.choice(workers).kill()
+                with suppress(psutil.NoSuchProcess, IndexError):  # the run is ending
+                    self.rng.choice([child for child in process.children() if not child.net_connections()]).kill()
                     killed += 1
         assert process.returncode == 0 and versions(self.workspace) == versions(self.undisturbed)
         return f"{killed} workers killed, and the run finished", self.check()

@@ -23,7 +23,7 @@ except ImportError:
 WORKERLESS_SECONDS = 60  # how long a run waits when the cluster has lost every worker
 
 
-def _prepare_worker(api: dict[str, Any], warm_up: Callable[[], object]) -> None:
+def _prepare_worker(api: dict[Any, Any], warm_up: Callable[[], object]) -> None:
     with temporary_settings(api):
         try:
             check_server()

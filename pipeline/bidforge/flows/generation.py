@@ -106,12 +106,10 @@ def run_flow(
         finally:
             runner.stop()
 
-    generation = flow(
-        _generation, name="bidforge-generate", task_runner=runner.task_runner, persist_result=False, retries=0
-    )
+    as_flow = flow(name="bidforge-generate", task_runner=runner.task_runner, persist_result=False, retries=0)
     token = _body.set(body)
     try:
-        generation(parameters)
+        as_flow(_generation)(parameters)
     except HTTPError as error:
         if not finished:
             raise server_error(error) from None

@@ -73,6 +73,6 @@ def run_night(workspace: Path, profile: Profile) -> Night:
         check_inputs(workspace, profile)
         server_ready()
         try:
-            return flow(one_night, name=FLOW_NAME, persist_result=False, retries=0)(workspace.resolve(), profile)
+            return flow(name=FLOW_NAME, persist_result=False, retries=0)(one_night)(workspace.resolve(), profile)
         except HTTPError as error:
             raise server_error(error) from None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
-from prefect import Task, task
+from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
 from prefect.futures import PrefectFuture
@@ -27,7 +27,7 @@ def _worker_was_lost(task: object, task_run: object, state: State[Any]) -> bool:
 
 @cache
 def _task(stage: str) -> Task[..., Any]:
-    return task(
+    return Task(
         _do,
         name=stage,
         cache_policy=NO_CACHE,
