@@ -1,6 +1,7 @@
 """Fixtures that every test folder shares."""
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 # Importing kernels here keeps them compiled, even if the first test runs a command that would interpret them.
 from bidforge.bidding.database import Database
@@ -12,6 +13,13 @@ def _private_workspace(tmp_path_factory):
     """No test sees or changes the user's own workspace."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BIDFORGE_WORKSPACE", str(tmp_path_factory.mktemp("default") / "workspace"))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_blas_thread():
+    """As in a real run. Sums then round alike on any machine, and small products are quicker."""
+    with threadpool_limits(1):
         yield
 
 

@@ -142,3 +142,21 @@ def test_a_share_is_a_repeatable_part_of_the_hands(database_of):
 )
 def test_generated_bids_must_be_natural(call, bid, hand, made):
     assert call([generated("1C P", bid)], hand, "1C P") == made
+
+
+@pytest.mark.parametrize(
+    ("auction", "call", "natural", "misleading"),
+    [
+        ("1D", "X", "KQ32.KJ32.2.J432", "Q432.KJ32.2.J432"),
+        ("1D", "2S", "KQJ432.432.32.32", "KQJ32.5432.32.32"),
+        ("1S", "2C", "32.A32.K32.AQ432", "32.A432.K32.AQJ2"),
+        ("1D", "1S", "AKJ2.Q32.432.Q32", "KQJ2.432.432.432"),
+        ("1D", "1NT", "AK2.KQ2.A432.432", "AK2.KQ2.5432.A32"),
+        ("1D P", "1H", "432.KQ32.432.432", "432.Q432.432.432"),
+    ],
+)
+def test_a_generated_call_needs_what_it_promises(database_of, auction, call, natural, misleading):
+    generated = {"scope": "auction", "origin": "generated", "tier": EXACT}
+    database = database_of(("1D P", "1H", {"hcp": (30, 37)}, {"forcing": "round"}), (auction, call, {}, generated))
+    assert str(Bidder(database).bid(natural, auction).call) == call
+    assert str(Bidder(database).bid(misleading, auction).call) == "P"

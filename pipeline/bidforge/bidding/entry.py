@@ -128,7 +128,8 @@ def entry_row(entry: Entry) -> dict[str, Any]:
 def row_entry(row: dict[str, Any]) -> Entry:
     """The entry in a row that has at least the columns of ENTRY_SCHEMA."""
     fields = {name: row[name] for name in Entry.__annotations__}
-    return Entry(**fields | {"conditions": tuple(Condition(**condition) for condition in row["conditions"])})
+    fields["conditions"] = tuple(Condition(**condition) for condition in row["conditions"])
+    return Entry(**fields)
 
 
 def to_frame(entries: Iterable[Entry]) -> pl.DataFrame:

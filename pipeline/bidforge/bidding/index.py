@@ -15,7 +15,7 @@ from bidforge.bidding.model import Model
 from bidforge.bidding.patterns import ANYWHERE, OPENING, parse_pattern, token_calls
 from bidforge.bidding.pictures import PICTURE_WEIGHTS
 from bidforge.bidding.situations import SITUATIONS, situation_index
-from bidforge.compiled import inlined
+from bidforge.compiled import as_int, inlined
 
 NONE = -1
 TIER_WIDTH = 1e9  # an entry's rank is its tier times this, plus its order
@@ -115,7 +115,7 @@ def key_table(keys: np.ndarray) -> np.ndarray:
 @inlined
 def stir(key: int, number: int) -> int:
     """One step of auction_key. It is unsigned because the compiler takes signed overflow to be impossible."""
-    return np.int64((np.uint64(key) + np.uint64(number)) * np.uint64(KEY_MULTIPLIER) & np.uint64(KEY_MASK))
+    return as_int((np.uint64(key) + np.uint64(number)) * np.uint64(KEY_MULTIPLIER) & np.uint64(KEY_MASK))
 
 
 @inlined

@@ -20,7 +20,7 @@ from bidforge.bidding.state import A_NEW_SUIT, A_PASS, A_RAISE, A_REBID, A_TRANS
 from bidforge.bidding.tricks import FIRST_TRUMP_TERM, TRICK_TERMS
 from bidforge.errors import BidforgeError
 
-MODEL_SCHEMA = pl.Schema({"part": pl.String, "key": pl.Int64, "numbers": pl.List(pl.Float32)})
+MODEL_SCHEMA = pl.Schema({"part": pl.String(), "key": pl.Int64(), "numbers": pl.List(pl.Float32)})
 
 
 @dataclass(frozen=True)

@@ -173,7 +173,7 @@ def tune(
             break
 
         sums[:] = 0
-        tested = np.flatnonzero(high != MISSING)
+        tested = np.flatnonzero(high != MISSING).astype(np.uint32)
         for sample in near[:count]:
             if pool.first[sample] < place or values[sample] == pool.current[sample]:
                 continue

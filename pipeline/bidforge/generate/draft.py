@@ -1,6 +1,5 @@
 """The draft: a working copy of the database that rounds of rollouts improve. Nothing in it counts until validated."""
 
-import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from bidforge.bidding.situations import SITUATIONS
 from bidforge.errors import BidforgeError
 from bidforge.generate.critic import Critic
 from bidforge.generate.runner import Runner
-from bidforge.generate.shards import MOST_SAMPLES, FitJob, Fitted, MeasureJob, Played, PlayJob, learn, play
+from bidforge.generate.shards import MOST_SAMPLES, FitJob, Fitted, MeasureJob, Played, PlayJob, checksum, learn, play
 from bidforge.generate.stored import Stored, load, write_entries
 from bidforge.shards import log, writing
 
@@ -45,7 +44,7 @@ class Draft:
     stored: Stored
     critic: Path
     base: int  # the version that it is a change of
-    trusted: float  # the boards on which that version's entries are taken to have been fitted
+    trusted: int  # the boards on which that version's entries are taken to have been fitted
     round: int  # counted from scratch: early rounds explore more and move the model faster
     gaps: list[float] = field(default_factory=lambda: [0.0] * len(SITUATIONS))  # a board, by situation
     regret: list[float] = field(default_factory=lambda: [1.0] * len(SITUATIONS))  # IMPs lost at one gap
@@ -82,7 +81,7 @@ class Draft:
             load(draft.stored), Critic.load(draft.critic)
             for part in draft.pool:
                 part.path = take(part.path)
-                if zlib.crc32(np.load(part.path, mmap_mode="r").view(np.uint8)) != part.checksum:
+                if checksum(np.load(part.path, mmap_mode="r")) != part.checksum:
                     raise ValueError(f"{left / part.path.name} is damaged")
         except (OSError, ValueError, EOFError, BidforgeError) as error:
             if (left / STATE).exists():
@@ -121,7 +120,7 @@ class Rounds:
     refused: list[Entry] = field(default_factory=list)  # by people
     measuring: bool = True  # False keeps the model as it is
 
-    def play(self, draft: Draft, boards: int, shards: int) -> list[Path]:
+    def play(self, draft: Draft, boards: int, observed: int, shards: int) -> list[Path]:
         """Roll out gaps, teach the critic and observe the pictures. Returns the files of observations."""
         rates, each = draft.rates(), boards // shards
         # Each solved deal is in the pool about once.
@@ -138,7 +137,7 @@ class Rounds:
                 (self.seed, draft.round, shard),
                 each,
                 banked,
-                each,
+                observed // shards,
                 rates,
                 explore,
                 self.extra_hands,
@@ -177,8 +176,10 @@ class Rounds:
 
     def improve(self, draft: Draft, boards: int, shards: int, *, fit: bool = True) -> None:
         """One round: roll out, then measure the model again and, with `fit`, improve the lists."""
-        seen = self.play(draft, boards, shards)
-        step = max(0.85**draft.round, 0.3) if fit else 0.8
+        # A model that was measured on many boards gives way only to as many, or to a change of the book.
+        observed = max(boards, min(draft.trusted // 2, boards * (2 if fit else 10)))
+        step = max(0.85**draft.round, 0.3) * min(2 * observed / (draft.trusted + 1), 1) if fit else 0.8
+        seen = self.play(draft, boards, observed, shards)
         jobs: list[FitJob | MeasureJob] = [MeasureJob(draft.stored, seen, step)] if self.measuring else []
         results = self.runner.map("synthesis", learn, [*(self._fit_jobs(draft) if fit else ()), *jobs])
         entries = self._rewrite(draft, [fitted for part in results if isinstance(part, list) for fitted in part])

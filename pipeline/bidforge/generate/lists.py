@@ -19,6 +19,7 @@ KEEP_ENTRY = (0.3, -2.0)
 NARROW = 0.9  # of searches keep to the samples of one rule,
 INHERIT = 0.3  # and this share of those start from its conditions
 PROMISING = 0.3  # a corner that is worth tuning
+CLEARLY_IDLE = 20  # samples on which a rule changes nothing
 CONDITION_COST = 0.5  # of an entry's cost
 
 
@@ -78,11 +79,12 @@ class ListSearch:
         """Tune a rule, and put it in the list if it pays."""
         demands, moves = (self.first_demands, 10) if new else (self.demands, 2)
         rule.keep_to(self.pool.testable[rule.action])
-        found, gain, squares, _ = tune(
+        found, gain, squares, taken = tune(
             self.pool, rule.action, rule.low, rule.high, place, len(self.rules), demands, moves
         )
         errors = NEW_ENTRY + PER_CONDITION * rule.size if new else self.keep
-        if gain < errors * math.sqrt(squares) + self.cost * (errors > 0 or squares > 0) or rule.size > MAX_CONDITIONS:
+        seen = errors > 0 or squares > 0 or taken >= CLEARLY_IDLE  # a trusted rule may just have met no samples
+        if gain < errors * math.sqrt(squares) + self.cost * seen or rule.size > MAX_CONDITIONS:
             return False
         if new and any(are_twins(entry, rule.written_over(entry)) for entry in self.refused):
             return False

@@ -54,6 +54,10 @@ class Played:
     studied: Weights
 
 
+def checksum(samples: np.ndarray) -> int:
+    return zlib.crc32(samples.view(np.uint8).data)
+
+
 def _boards(job: PlayJob, rng: np.random.Generator) -> Boards:
     hands = random_hands(max((job.boards - job.banked) // BOARDS_A_DEAL, 1), rng)
     if job.extra_hands:
@@ -86,7 +90,7 @@ def play(job: PlayJob) -> Played:
     studied = Critic.load(job.critic).study(
         lessons, min(max(PASSES * len(samples), LEAST_STUDY), 6 * len(lessons)), rng
     )
-    return Played(rollouts.gaps, counts, regret, zlib.crc32(samples.view(np.uint8)), studied)
+    return Played(rollouts.gaps, counts, regret, checksum(samples), studied)
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ _FEATURE_INDEX = {name: place for place, name in enumerate(FEATURES)}
 def testable(position: str) -> np.ndarray:
     """What entries may test where the bidding stands at one of POSITIONS, as bool [action, feature]."""
     theirs = position in ("rho-bid", "lho-bid", "partner-doubled")
-    barred = _NEVER + (_IF_WE_HOLD if theirs else _IF_THEY_HOLD)
+    barred = [*_NEVER, *(_IF_WE_HOLD if theirs else _IF_THEY_HOLD)]
     barred += _IF_CONTESTED if position in ("uncontested", "unopened") else ()
 
     def bears_on(action: str, name: str) -> bool:
@@ -117,6 +117,6 @@ class Rule:
             Condition(
                 FEATURES[place], bound(place, self.low[place], -math.inf), bound(place, self.high[place], math.inf)
             )
-            for place in np.flatnonzero(self.high != MISSING)
+            for place in np.flatnonzero(self.high != MISSING).tolist()
         )
         return replace(entry, call=ACTIONS[self.action], conditions=conditions)

@@ -138,11 +138,11 @@ def find_hands(system: System, models: Sequence[Model], hopeless: set[str]) -> t
         ]
         for row in ready or [row for row in waiting if anchors[row] == ANYWHERE] or list(waiting):
             waiting.remove(row)
-            if entry := search.find(row):
-                search.note(entry)
-                missing.remove(entry.id)
-                call = CALL_NAMES[tested_call(search.book, entry) or PASS]
-                rows.append(Example(entry.id, entry.test_auction, call, entry.test_hand, entry.test_vul))
+            if found := search.find(row):
+                search.note(found)
+                missing.remove(found.id)
+                call = CALL_NAMES[tested_call(search.book, found) or PASS]
+                rows.append(Example(found.id, found.test_auction, call, found.test_hand, found.test_vul))
     return rows, [entry for entry in system.entries if entry.id in missing]
 
 

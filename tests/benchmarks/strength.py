@@ -1,0 +1,45 @@
+"""Strength against CPU minutes: `python tests/benchmarks/strength.py WORKSPACE EPBOT_LIBRARY DEALS_FILE`.
+
+It plays the book, and each version that the workspace's runs merged, against EPBot and against the row before.
+The deals must be ones that no run has seen.
+"""
+
+import sys
+from pathlib import Path
+
+import polars as pl
+
+from bidforge.quality.engines import EPBot
+from bidforge.quality.match import play_match
+from bidforge.quality.sources import file_boards
+from bidforge.store.workspace import Workspace
+
+ENGINE_BOARDS, OWN_BOARDS = 14_000, 140_000
+
+
+def main(folder, library, deals):
+    workspace, engine = Workspace(folder), EPBot(library)
+    few, many = (file_boards(Path(deals), count, 0, print).boards for count in (ENGINE_BOARDS, OWN_BOARDS))
+    runs = sorted(workspace.runs(), key=lambda run: run["run"])
+    points, wall, cpu = [(0, 0, runs[0]["parent"])], 0, 0
+    for run in runs:
+        points += [(wall + merge["seconds"], cpu + merge["task_seconds"], merge["version"]) for merge in run["merges"]]
+        wall, cpu = wall + run["seconds"], cpu + run["task_seconds"]
+
+    print("| Minutes | CPU minutes | Generated entries | Against EPBot | Doubled | Against the row above |")
+    before = None
+    for seconds, task_seconds, version in points:
+        database = workspace.database(version)
+        match, entries = play_match(database, engine, few), len(database.entries.filter(origin="generated"))
+        step = f"{play_match(database, before, many).result():+.2f}" if before else ""
+        strength = f"{match.result():+.2f} | {match.result(punish=True).mean:+.2f}"
+        print(f"| {seconds / 60:.1f} | {task_seconds / 60:.1f} | {entries:,} | {strength} | {step} |", flush=True)
+        before = database
+
+    print(f"{sum(run['tried'] for run in runs):,} candidates were validated in {cpu / 60:.1f} CPU minutes")
+    level = pl.col("reason").str.extract(r"^it gains ([^:]+)")
+    print(workspace.candidates().group_by("method", "verdict", level).len().sort("method", "verdict").collect())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

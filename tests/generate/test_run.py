@@ -1,0 +1,97 @@
+"""Whole runs, without Prefect."""
+
+import math
+
+import pytest
+
+from bidforge.bidding.entry import Condition, from_frame, to_frame
+from bidforge.bridge.calls import parse_call, parse_calls
+from bidforge.bridge.cards import parse_hand
+from bidforge.errors import BidforgeError
+from bidforge.generate import classic, pace
+from bidforge.generate.profile import Profile
+from bidforge.generate.witnesses import unwitnessed
+from bidforge.store.workspace import Workspace
+
+
+def test_a_run_leaves_the_book_alone_and_gives_each_entry_evidence(run, book, tmp_path):
+    workspace = Workspace(tmp_path / "ws")
+    summary = run(workspace, from_scratch=True)
+    database = workspace.database()
+    generated = database.entries.filter(origin="generated")
+    assert summary.version == workspace.current() and summary.gain > summary.margin
+    assert database.book().entries.sort("id").equals(book.entries.sort("id"))
+    assert len(generated) > 20 and (generated["test_hand"] != "").all() and not unwitnessed(database)
+    candidates = workspace.candidates().filter(run=summary.run).collect()
+    assert len(candidates) == sum(summary.verdicts.values()) and (candidates["reason"] != "").all()
+    assert set(generated["id"]) == set(candidates.filter(verdict="accepted")["entry_id"])
+
+    with pytest.raises(BidforgeError, match="already holds a generated database"):
+        run(workspace, from_scratch=True)
+    assert run(workspace, boards=2000).parent == summary.version  # an unchanged book is not measured again
+
+
+def test_a_run_that_finds_nothing_says_so_and_changes_nothing(run, shipped, tmp_path):
+    workspace = Workspace(tmp_path / "ws")
+    summary = run(workspace, boards=200)
+    assert summary.version is None and "Nothing was merged" in summary.lines()[-1]
+    assert workspace.current() == 1 and workspace.database().entries.sort("id").equals(shipped.entries.sort("id"))
+
+
+def test_a_damaged_critic_is_named_and_replaced(run, tmp_path, caplog):
+    workspace = Workspace(tmp_path / "ws")
+    run(workspace, boards=200)
+    (shard,) = (workspace.path / "critic").iterdir()
+    shard.write_bytes(shard.read_bytes()[:-9])
+    run(workspace, boards=200)
+    assert f"{shard} is damaged" in caplog.text
+    assert len(list((workspace.path / "critic").iterdir())) == 1
+
+
+def test_the_classic_method_gives_candidates_with_their_optimum(run, tmp_path):
+    workspace = Workspace(tmp_path / "ws")
+    run(workspace, boards=2000, optima=3, method="classic", from_scratch=True)
+    candidates = workspace.candidates().collect()
+    assert set(candidates["method"]) == {"classic"} and set(candidates["scope"]) == {"auction"}
+    assert (candidates["optimum"] != "").any() and (candidates["reason"] != "").all()
+
+
+def test_classic_entries_head_for_the_optimum_and_merge_by_widening():
+    calls, game = parse_calls("1H 2D 2H P"), parse_call("4H")
+    weaker, stronger = (
+        classic.entry_for(parse_hand(hand), calls, game) for hand in ("A2.KQJ652.32.K32", "AK2.AKJ65.32.K32")
+    )
+    (merged,) = from_frame(classic.widen(to_frame([weaker]), [stronger]))
+    assert merged.call == "4H"
+    assert merged.conditions == (Condition("hcp", 12, 20), Condition("hearts.length", 5, math.inf))
+    assert classic.entry_for(parse_hand("A2.KQJ652.32.K32"), parse_calls("2D"), game).call == "2H"
+    assert classic.entry_for(parse_hand("A2.KQJ652.32.K32"), parse_calls("4S"), game) is None
+
+
+@pytest.mark.parametrize("minutes", [1, 3, 30, 420])
+@pytest.mark.parametrize("rate", [3000, 15_000, 60_000])
+def test_the_pace_keeps_to_the_minutes_on_a_simulated_clock(minutes, rate, monkeypatch):
+    clock = [10.0]  # after starting up
+    monkeypatch.setattr(pace.time, "monotonic", lambda: clock[0])
+    paced = pace.ClockPace(Profile(minutes=minutes), 0.0, 2, began=10.0, merged=10.0)
+
+    def spend(seconds):
+        clock[0] += seconds
+        return seconds
+
+    def checkpoint():
+        paced.merge_done(
+            spend(2 + 0.4 * paced.validation_boards() / rate + paced.examples() * pace.OPTIMUM_SECONDS / 2)
+        )
+
+    while paced.more():
+        seconds = spend(paced.round_size()[0] / rate)
+        assert seconds < 60  # the most that a stopped run may lose
+        paced.round_done(seconds)
+        spend(paced.solving(last=False)[2])
+        if paced.merge_due():
+            checkpoint()
+    checkpoint()
+    while spend(paced.solving(last=True)[2]):
+        pass
+    assert clock[0] == pytest.approx(60 * minutes, rel=0.1)
