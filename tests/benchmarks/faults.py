@@ -1,6 +1,6 @@
 """Stop real runs at random moments, and check what they leave. Linux only.
 
-python tests/benchmarks/faults.py --kills 100 --full-disks 15 --damages 100 --races 2 --commands 6 --dead-workers 1
+python tests/benchmarks/faults.py --kills 100 --full-disks 8 --damages 40 --races 1 --commands 6 --dead-workers 1
 
 Each trial repeats one small run of fixed work, so every version that it leaves must be, shard for shard, the version
 of that number from an undisturbed run. `verify` must pass, and after every tenth trial the next run must go on.
