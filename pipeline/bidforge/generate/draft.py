@@ -160,8 +160,8 @@ class Rounds:
         counts = np.sum([part.counts for part in draft.pool], axis=0)
         boards = np.sum([part.boards for part in draft.pool], axis=0)
         pool = [(part.path, np.cumsum([0, *part.counts])) for part in reversed(draft.pool)]
-        shares: list[dict[int, float]] = [{} for _ in range(FIT_JOBS)]
-        loads = np.zeros(FIT_JOBS)
+        loads = np.zeros(max(FIT_JOBS, self.runner.workers))  # a list's fit does not depend on which job has it
+        shares: list[dict[int, float]] = [{} for _ in loads]
         for situation in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= LEAST_SAMPLES)]:
             shares[loads.argmin()][int(situation)] = boards[situation]
             loads[loads.argmin()] += min(counts[situation], MOST_SAMPLES) + 2000
@@ -181,7 +181,7 @@ class Rounds:
         step = max(0.85**draft.round, 0.3) * min(2 * observed / (draft.trusted + 1), 1) if fit else 0.8
         seen = self.play(draft, boards, observed, shards)
         jobs: list[FitJob | MeasureJob] = [MeasureJob(draft.stored, seen, step)] if self.measuring else []
-        results = self.runner.map("synthesis", learn, [*(self._fit_jobs(draft) if fit else ()), *jobs])
+        results = self.runner.map("synthesis", learn, [*jobs, *(self._fit_jobs(draft) if fit else ())])
         entries = self._rewrite(draft, [fitted for part in results if isinstance(part, list) for fitted in part])
         model = next((part for part in results if isinstance(part, Path)), draft.stored.model)
         draft.stored = replace(draft.stored, entries=write_entries(entries, self.scratch), model=model)
@@ -191,7 +191,8 @@ class Rounds:
         entries = draft.stored.read_entries()
         entries = entries.filter(~pl.col("id").is_in([name for fitted in lists for name in fitted.replaces]))
         ranked = sorted(
-            ((fit.worth / fitted.boards, fit) for fitted in lists for fit in fitted.fits), key=lambda pair: -pair[0]
+            ((fit.worth / fitted.boards, fit) for fitted in lists for fit in fitted.fits),
+            key=lambda pair: (-pair[0], pair[1].entry.id),
         )
         room = self.most_entries - len(entries.filter(scope="situation"))
         situated = [fit for _, fit in ranked if fit.entry.scope == "situation"]
