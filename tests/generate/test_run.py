@@ -10,7 +10,9 @@ from bidforge.bridge.cards import parse_hand
 from bidforge.errors import BidforgeError
 from bidforge.generate import classic, pace
 from bidforge.generate.profile import Profile
+from bidforge.generate.proposals import are_twins
 from bidforge.generate.witnesses import unwitnessed
+from bidforge.store.ledger import row_candidate
 from bidforge.store.workspace import Workspace
 
 
@@ -95,3 +97,12 @@ def test_the_pace_keeps_to_the_minutes_on_a_simulated_clock(minutes, rate, monke
     while spend(paced.solving(last=True)[2]):
         pass
     assert clock[0] == pytest.approx(60 * minutes, rel=0.1)
+
+
+def test_nights_of_review_do_not_pile_up_twins(run, tmp_path):
+    workspace = Workspace(tmp_path / "ws")
+    first, second = (run(workspace, 4000, merge="review", from_scratch=True) for _ in range(2))
+    waiting = workspace.candidates().filter(verdict="waiting", method="rollouts").collect()
+    old, new = ([row_candidate(row).entry for row in waiting.filter(run=s.run).to_dicts()] for s in (first, second))
+    assert new and len(old) < first.verdicts["waiting"]
+    assert not [entry for entry in old for other in new if are_twins(entry, other)]

@@ -49,6 +49,10 @@ _EXISTING = {
     "fit": "suit that I could bid",
     "major": "major that I could bid",
 }
+_BY_AGREEMENT = {  # calls that a generated entry makes only with a hand that the book's convention allows
+    "4NT": "ask for aces with 4NT where the book allows it",
+    "cheapest their": "cue-bid their suit where the book allows it",
+}
 _IF, _WE_EXPECT, _ANY_HAND = "if ", "we expect ", "any hand"
 _SPARE_FOR = {CHEAPEST: "spare", GAME: "game_spare"}  # the measure that speaks of a bid of this height
 _FIRST_PLURAL = re.compile(r"\{\}((?: (?!of\b)[a-z]+| HCP)?? [a-z]+[^su ])s\b")
@@ -334,6 +338,7 @@ def instruction(entry: Entry) -> str:
     action = describe_call(entry.call, again=named and role >= NO_SUIT)
     if last and named and last.feature.partition(".")[2] == _SPARE_FOR.get(height):
         action = "bid it" if height == GAME else "make that bid"
+    action = _BY_AGREEMENT.get(entry.call, action) if entry.origin == "generated" else action
     action = f"we may {action}" if entry.optional else action
     action += f" on {entry.share:.0%} of such hands" if entry.share < 1 else ""
     action += f" ({meaning})" if (meaning := describe_meaning(entry)) else ""

@@ -9,7 +9,7 @@ from bidforge.generate.corrections import find_corrections
 from bidforge.generate.draft import Draft
 from bidforge.generate.evidence import Trial
 from bidforge.generate.profile import Profile
-from bidforge.generate.proposals import Proposer, allowed
+from bidforge.generate.proposals import Proposer, allowed, superseded
 from bidforge.generate.solving import OptimumJob, work_example
 from bidforge.generate.stored import Stored
 from bidforge.generate.submission import commit
@@ -20,7 +20,7 @@ from bidforge.store.candidates import ACCEPTED, CHANGE, REJECTED, WAITING, Candi
 from bidforge.store.workspace import Conflict, Workspace
 
 ONE_SIDED = 0.84  # of a two-sided 95% margin is a one-sided one
-WORTH_A_LOOK = 0.5  # of its margin: a candidate that gains less is not put before a person
+WORTH_A_LOOK = 1.0  # of its margin: of thousands of candidates, hundreds would gain half as much by luck
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,13 @@ class Checkpoint:
     def _store(self, validation: Validation, candidates: list[Candidate], examples: int) -> None:
         """Store candidates with their verdicts, then work examples for those at the worst gaps."""
         verdicts = validation.verdicts
+        standing = [candidate for candidate in candidates if verdicts[candidate.id].verdict != REJECTED]
         self.workspace.add_candidates(candidates)
         self.workspace.add_verdicts(verdicts[candidate.id] for candidate in candidates)
+        self.workspace.add_verdicts(superseded(self.workspace, standing))
         for candidate in candidates:
             self.summary.verdicts[verdicts[candidate.id].verdict] += 1
-        wanting = [c for c in candidates if c.test_deal and not c.optimum and verdicts[c.id].verdict != REJECTED]
+        wanting = [candidate for candidate in standing if candidate.test_deal and not candidate.optimum]
         wanting.sort(key=lambda c: (verdicts[c.id].verdict != WAITING, -verdicts[c.id].frequency * verdicts[c.id].gain))
         jobs = [OptimumJob(candidate, self.workspace.optima) for candidate in wanting[:examples]]
         optima = self.trial.runner.map("optima", work_example, jobs)

@@ -13,7 +13,17 @@ from bidforge.bidding.features import feature
 from bidforge.bidding.index import NONE, changeable
 from bidforge.bidding.wording import bounds
 from bidforge.generate.witnesses import chosen_row
-from bidforge.store.candidates import ACCEPTED, ADD, CHANGE, DROP, REJECTED, Candidate, apply_candidates
+from bidforge.store.candidates import (
+    ACCEPTED,
+    ADD,
+    CHANGE,
+    DROP,
+    REJECTED,
+    WAITING,
+    Candidate,
+    Verdict,
+    apply_candidates,
+)
 from bidforge.store.ledger import row_candidate
 from bidforge.store.workspace import Workspace
 
@@ -63,6 +73,24 @@ def are_twins(one: Entry, other: Entry) -> bool:
         return False
     ours, theirs = ({condition.feature: condition for condition in entry.conditions} for entry in (one, other))
     return 2 * sum(_alike(ours[name], theirs[name]) for name in ours.keys() & theirs) >= max(len(ours), len(theirs))
+
+
+def superseded(workspace: Workspace, newer: Sequence[Candidate]) -> list[Verdict]:
+    """Verdicts that close what earlier runs left waiting, where a newer candidate is for the same entry or a twin."""
+    changed, placed = {candidate.entry.id: candidate for candidate in newer}, defaultdict(list)
+    for candidate in newer:
+        placed[candidate.entry.where, candidate.entry.call, candidate.change].append(candidate)
+    earlier = (pl.col("method") != PERSON) & ~pl.col("run").is_in([*{candidate.run for candidate in newer}])
+    rows = workspace.candidates().filter(earlier, pl.col("where").is_in([key[0] for key in placed]))
+    verdicts = []
+    for row in rows.filter(verdict=WAITING, by="run").collect().iter_rows(named=True):
+        old = row_candidate(row)
+        twins = (c for c in placed[old.entry.where, old.entry.call, old.change] if are_twins(c.entry, old.entry))
+        if new := changed.get(old.entry.id) or next(twins, None):
+            reason = f"candidate {new.id} of a later run takes its place"
+            verdicts.append(Verdict(candidate=old.id, verdict=REJECTED, reason=reason, parent=new.parent))
+    undecided = set(workspace.candidates().filter(verdict=WAITING, by="run").select("id").collect()["id"])
+    return [verdict for verdict in verdicts if verdict.candidate in undecided]  # a person may have got there first
 
 
 def is_held(entry: Entry) -> bool:
