@@ -38,7 +38,8 @@ def main(folder, library, deals):
 
     print(f"{sum(run['tried'] for run in runs):,} candidates were validated in {cpu / 60:.1f} CPU minutes")
     level = pl.col("reason").str.extract(r"^it gains ([^:]+)")
-    print(workspace.candidates().group_by("method", "verdict", level).len().sort("method", "verdict").collect())
+    for row in workspace.candidates().group_by("method", "verdict", level).len().sort("len").collect().iter_rows():
+        print(*filter(None, row), sep=", ")
 
 
 if __name__ == "__main__":

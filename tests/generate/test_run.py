@@ -1,6 +1,7 @@
 """Whole runs, without Prefect."""
 
 import math
+from pathlib import Path
 
 import pytest
 
@@ -106,3 +107,10 @@ def test_nights_of_review_do_not_pile_up_twins(run, tmp_path):
     old, new = ([row_candidate(row).entry for row in waiting.filter(run=s.run).to_dicts()] for s in (first, second))
     assert new and len(old) < first.verdicts["waiting"]
     assert not [entry for entry in old for other in new if are_twins(entry, other)]
+
+
+def test_a_small_book_gets_entries_for_exact_auctions_too(run, tmp_path):
+    workspace = Workspace(tmp_path / "ws")
+    summary = run(workspace, 30_000, system=str(Path(__file__).parents[2] / "configs" / "weak-notrump.bids"))
+    assert summary.version == workspace.current()
+    assert set(workspace.candidates().filter(method="rollouts").collect()["scope"]) == {"situation", "auction"}
