@@ -64,6 +64,13 @@ def test_the_search_leaves_out_a_refused_rule_and_a_pointless_feature():
     assert not fitted(samples, samples["values"].T, position="uncontested")
 
 
+def test_a_trusted_entry_keeps_a_bound_that_no_sample_meets():
+    samples, conditions = doubling(5000, noise=0), (Condition("hcp", 13, 25),)
+    start = [replace(BLANK, call="X", conditions=conditions)]
+    assert fitted(samples, samples["values"].T, start) == RIGHT
+    assert fitted(samples, samples["values"].T, start, caution=1) == [("X", conditions)]
+
+
 def test_the_critic_sees_through_luck_and_survives_a_round_trip(tmp_path):
     samples = doubling(60_000, noise=2)
     taught, unseen = samples[:50_000], samples[50_000:]

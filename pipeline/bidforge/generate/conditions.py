@@ -96,6 +96,7 @@ def _score(gain: float, squares: float, errors: float) -> float:
 def _best_bounds(sums: np.ndarray, low: int, high: int, demands: Demands, narrowest: int) -> tuple[float, int, int]:
     """The best change to one feature's bounds, from its histogram: (score, low, high)."""
     best, best_low, best_high, cost = 0.0, low, high, demands.condition
+    saving = cost if demands.keep_bound > 0 else 0.0  # a trusted bound may just have met no samples
     fresh = high == MISSING
     top = min(high, TOP_BIN)
     # A first condition on a feature also gives up the samples that lack it.
@@ -128,11 +129,11 @@ def _best_bounds(sums: np.ndarray, low: int, high: int, demands: Demands, narrow
                     best = _score(gain, squares, demands.move_bound)
                     best_low, best_high = low if upper else moved, moved if upper else top
         outside, outside_squares = outside + gain, outside_squares + squares
-        if (low > 0 if upper else top < TOP_BIN) and _score(gain, squares, -demands.keep_bound) + cost > best:
-            best = _score(gain, squares, -demands.keep_bound) + cost
+        if (low > 0 if upper else top < TOP_BIN) and _score(gain, squares, -demands.keep_bound) + saving > best:
+            best = _score(gain, squares, -demands.keep_bound) + saving
             best_low, best_high = low if upper else 0, TOP_BIN if upper else top
-    if not fresh and _score(outside, outside_squares, -demands.keep_bound) + cost > best:
-        return _score(outside, outside_squares, -demands.keep_bound) + cost, 0, MISSING
+    if not fresh and _score(outside, outside_squares, -demands.keep_bound) + saving > best:
+        return _score(outside, outside_squares, -demands.keep_bound) + saving, 0, MISSING
     return best, best_low, best_high
 
 
