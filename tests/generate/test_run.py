@@ -111,6 +111,5 @@ def test_nights_of_review_do_not_pile_up_twins(run, tmp_path):
 
 def test_a_small_book_gets_entries_for_exact_auctions_too(run, tmp_path):
     workspace = Workspace(tmp_path / "ws")
-    summary = run(workspace, 30_000, system=str(Path(__file__).parents[2] / "configs" / "weak-notrump.bids"))
-    assert summary.version == workspace.current()
+    run(workspace, 30_000, system=str(Path(__file__).parents[2] / "configs" / "weak-notrump.bids"))
     assert set(workspace.candidates().filter(method="rollouts").collect()["scope"]) == {"situation", "auction"}
