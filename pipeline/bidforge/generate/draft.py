@@ -21,7 +21,7 @@ from bidforge.shards import log, writing
 ENTRY_COST = 1.2e-5  # IMPs a board that an entry must gain to be worth reading
 SAMPLES_A_BOARD = 3.0
 POOLED_ROUNDS = 4
-FIT_JOBS = 6
+FIT_JOBS = 11
 LEAST_SAMPLES = 30
 CAUTION = 0.1
 STATE = "draft.json"
