@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from bidforge.bidding.entry import Condition, from_frame, to_frame
+from bidforge.bidding.entry import EXACT, Condition, Entry, from_frame, to_frame
 from bidforge.bridge.calls import parse_call, parse_calls
 from bidforge.bridge.cards import parse_hand
 from bidforge.errors import BidforgeError
 from bidforge.generate import classic, pace
 from bidforge.generate.profile import Profile
-from bidforge.generate.proposals import are_twins
+from bidforge.generate.proposals import superseded
 from bidforge.generate.witnesses import unwitnessed
-from bidforge.store.ledger import row_candidate
+from bidforge.store.candidates import Candidate, Verdict
 from bidforge.store.workspace import Workspace
 
 
@@ -53,7 +53,7 @@ def test_a_damaged_critic_is_named_and_replaced(run, tmp_path, caplog):
 
 def test_the_classic_method_gives_candidates_with_their_optimum(run, tmp_path):
     workspace = Workspace(tmp_path / "ws")
-    run(workspace, boards=2000, optima=3, method="classic", from_scratch=True)
+    run(workspace, boards=2000, optima=8, method="classic", from_scratch=True)
     candidates = workspace.candidates().collect()
     assert set(candidates["method"]) == {"classic"} and set(candidates["scope"]) == {"auction"}
     assert (candidates["optimum"] != "").any() and (candidates["reason"] != "").all()
@@ -100,13 +100,21 @@ def test_the_pace_keeps_to_the_minutes_on_a_simulated_clock(minutes, rate, monke
     assert clock[0] == pytest.approx(60 * minutes, rel=0.1)
 
 
-def test_nights_of_review_do_not_pile_up_twins(run, tmp_path):
+def test_a_later_twin_takes_a_waiting_candidates_place_unless_a_person_has_decided(tmp_path):
+    def candidate(name, run, least):
+        place = {"tier": EXACT, "order": 1, "scope": "auction", "where": "1S"}
+        entry = Entry(id=name, call="X", conditions=(Condition("hcp", least, math.inf),), **place)
+        return Candidate(id=name, run=run, seed=1, parent=1, method="rollouts", change="add", entry=entry)
+
     workspace = Workspace(tmp_path / "ws")
-    first, second = (run(workspace, 4000, merge="review", from_scratch=True) for _ in range(2))
-    waiting = workspace.candidates().filter(verdict="waiting", method="rollouts").collect()
-    old, new = ([row_candidate(row).entry for row in waiting.filter(run=s.run).to_dicts()] for s in (first, second))
-    assert new and len(old) < first.verdicts["waiting"]
-    assert not [entry for entry in old for other in new if are_twins(entry, other)]
+    workspace.add_candidates([candidate("twin", "1", 12), candidate("unlike", "1", 19), candidate("taken", "1", 13)])
+    workspace.add_verdicts(
+        Verdict(candidate=name, verdict="waiting", reason="", parent=1) for name in ("twin", "unlike")
+    )
+    workspace.add_verdicts([Verdict(candidate="taken", verdict="accepted", reason="", parent=1, by="person")])
+    (verdict,) = superseded(workspace, [candidate("new", "2", 13)])
+    assert (verdict.candidate, verdict.verdict, verdict.by) == ("twin", "rejected", "run")
+    assert "candidate new" in verdict.reason
 
 
 def test_a_small_book_gets_entries_for_exact_auctions_too(run, tmp_path):
