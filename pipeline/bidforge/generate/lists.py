@@ -75,7 +75,7 @@ class ListSearch:
         insert_rule(self.pool, place, rule.action)
         self.rules.insert(place, rule)
 
-    def _offer(self, rule: Rule, place: int, new: bool) -> bool:
+    def _offer(self, rule: Rule, place: int, new: bool) -> None:
         """Tune a rule, and put it in the list if it pays."""
         demands, moves = (self.first_demands, 10) if new else (self.demands, 2)
         rule.keep_to(self.pool.testable[rule.action])
@@ -85,13 +85,12 @@ class ListSearch:
         errors = NEW_ENTRY + PER_CONDITION * rule.size if new else self.keep
         seen = errors > 0 or squares > 0 or taken >= CLEARLY_IDLE  # a trusted rule may just have met no samples
         if gain < errors * math.sqrt(squares) + self.cost * seen or rule.size > MAX_CONDITIONS:
-            return False
+            return
         if new and any(are_twins(entry, rule.written_over(entry)) for entry in self.refused):
-            return False
+            return
         rule.moved |= found != place
         self.results[id(rule)] = gain, squares
         self._insert(found, rule)
-        return True
 
     def _rivals(self, place: int) -> tuple[np.ndarray, np.ndarray]:
         """What each action would gain on the samples that a rule takes, and the noise in that."""
