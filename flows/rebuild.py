@@ -9,8 +9,8 @@ import tempfile
 from pathlib import Path
 
 from bidforge.files import DATA, atomic
-from bidforge.generate import estimator, network
 from bidforge.generate.critic import SHIPPED_CRITIC
+from bidforge.simulation import estimator, network
 from bidforge.solving.bank import SHIPPED_BANK, Bank, shipped_bank, write_deals
 from bidforge.solving.filling import fill
 from bidforge.store.snapshots import write_snapshot

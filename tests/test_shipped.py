@@ -8,11 +8,11 @@ import pytest
 from bidforge.bidding.entry import from_frame, to_frame
 from bidforge.bidding.wording import sentence
 from bidforge.bridge.boards import boards_from, random_boards
-from bidforge.generate.witnesses import unwitnessed
-from bidforge.quality import trust
-from bidforge.quality.match import play_match
+from bidforge.check import trust
+from bidforge.match.duplicate import play_match
 from bidforge.store.snapshots import shipped_database
 from bidforge.systems.loading import SHIPPED_SYSTEMS, load_system
+from bidforge.validate.test_cases import unreached
 
 
 @pytest.fixture(scope="module", params=SHIPPED_SYSTEMS)
@@ -35,7 +35,7 @@ def test_generated_entries_are_few_short_and_reached(database):
     assert 1000 < len(generated.filter(scope="situation")) <= 5000
     assert generated["conditions"].list.len().median() <= 5
     assert all(sentence(entry).endswith(".") for entry in from_frame(generated))
-    assert not unwitnessed(database)
+    assert not unreached(database)
 
 
 def test_self_play_breaks_no_trust(database):

@@ -21,6 +21,7 @@ YES, NO = cast(bool, np.True_), cast(bool, np.False_)
 
 _SOURCE_ROOT = Path(__file__).parent.parent
 _interpreted = False
+_formulas: list[Callable[..., Any]] = []  # not yet made known to the compiler
 
 
 def interpret() -> None:
@@ -51,7 +52,10 @@ def _compile(function: F, **options: bool) -> F:
     if _interpreted:
         return function
     import numba
+    import numba.extending
 
+    while _formulas:
+        numba.extending.register_jitable(_nrt=False, forceinline=True)(_formulas.pop())
     config: Any = numba.config
     config.SLP_VECTORIZE = 1  # works on the four suits at once; it changes no result
     # A table is passed wherever an auction is expected, which numba allows but warns of.
@@ -74,6 +78,12 @@ def kernel(function: F) -> F:
 def inlined(function: F) -> F:
     """A kernel that is merged into its callers: for small functions on the hottest paths."""
     return _compile(function, _nrt=False, forceinline=True)
+
+
+def formula(function: F) -> F:
+    """A line of arithmetic that stays plain Python, for numbers and arrays alike, and that kernels may call too."""
+    _formulas.append(function)
+    return function
 
 
 def out_of_line(function: F) -> F:

@@ -8,8 +8,8 @@ import time
 
 from bidforge import Bidder
 from bidforge.bridge.boards import random_boards
-from bidforge.quality.engines import EPBot
-from bidforge.quality.match import play_match, play_table
+from bidforge.match.duplicate import play_match, play_table
+from bidforge.match.engines import EPBot
 
 BOARDS, ENGINE_BOARDS = 300_000, 1000
 

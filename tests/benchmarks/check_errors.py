@@ -17,9 +17,9 @@ import numpy as np
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import Condition, to_frame
 from bidforge.bidding.features import feature
-from bidforge.quality.check import BOARDS, check
-from bidforge.quality.match import match_after_self_play
-from bidforge.quality.sources import spread, validation_boards
+from bidforge.check.regression import BOARDS, check
+from bidforge.match.duplicate import match_after_self_play
+from bidforge.match.sources import spread, validation_boards
 from bidforge.solving.bank import shipped_bank
 from bidforge.store.opening import open_database
 

@@ -33,10 +33,10 @@ from bidforge.errors import BidforgeError
 from bidforge.flows.profiles import load_profile
 from bidforge.generate.draft import STATE, Draft
 from bidforge.generate.run import generate, warm_up
-from bidforge.generate.runner import InProcess
+from bidforge.jobs.runner import InProcess
+from bidforge.jobs.workers import ONE_THREAD
 from bidforge.shards import Damaged
 from bidforge.solving.bank import Bank
-from bidforge.solving.workers import ONE_THREAD
 from bidforge.store.candidates import ACCEPTED
 from bidforge.store.verifying import verify
 from bidforge.store.workspace import Workspace
@@ -122,7 +122,7 @@ class Trials:
         process, announced = self.start(self.undisturbed)
         events = [(stage, time.monotonic()) for stage in announced]
         process.join()
-        assert process.exitcode == 0 and "gain" in Workspace(self.undisturbed).manifest().note
+        assert process.exitcode == 0 and Workspace(self.undisturbed).manifest().note.gain is not None
         self.spans = defaultdict(dict)  # the seconds of each visit to each stage
         for place, ((stage, began), (_, ended)) in enumerate(pairwise(events)):
             self.spans[stage][place] = ended - began

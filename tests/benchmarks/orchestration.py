@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 
 from bidforge.cli import main
-from bidforge.solving.workers import ONE_BLAS_THREAD
+from bidforge.jobs.workers import ONE_BLAS_THREAD
 
 
 def share(options):

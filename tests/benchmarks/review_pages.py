@@ -18,6 +18,7 @@ from bidforge.bidding.entry import from_frame
 from bidforge.generate.summary import Summary
 from bidforge.review.desk import Desk
 from bidforge.store.candidates import ADD, REJECTED, WAITING, Candidate, Verdict
+from bidforge.store.manifests import Note
 from bidforge.store.workspace import Workspace
 from bidforge.web.serving import serve
 
@@ -30,7 +31,7 @@ def fill(workspace, count):
     workspace.ensure()
     entries = workspace.database().entries
     for version in range(1, VERSIONS):
-        workspace.commit(version, entries.sample(5, seed=version), note={"gain": 0.01, "margin": 0.01, "gaps": GAPS})
+        workspace.commit(version, entries.sample(5, seed=version), note=Note(gain=0.01, margin=0.01, gaps=GAPS))
     generated = from_frame(entries.filter(origin="generated"))
     for run in range(RUNS):
         names = [f"{run:06x}{number:06x}" for number in range(count // RUNS)]

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import polars as pl
 
-from bidforge.quality.engines import EPBot
-from bidforge.quality.match import play_match
-from bidforge.quality.sources import file_boards
+from bidforge.match.duplicate import play_match
+from bidforge.match.engines import EPBot
+from bidforge.match.sources import file_boards
 from bidforge.store.workspace import Workspace
 
 ENGINE_BOARDS, OWN_BOARDS = 14_000, 140_000

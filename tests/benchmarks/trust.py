@@ -6,8 +6,8 @@ import time
 from collections import Counter
 
 from bidforge.bridge.boards import random_boards
-from bidforge.quality.probing import deal_probes
-from bidforge.quality.trust import trust_faults
+from bidforge.check.probing import deal_probes
+from bidforge.check.trust import trust_faults
 from bidforge.store.opening import open_database
 
 BATCH = 100_000

@@ -4,7 +4,7 @@ import pytest
 
 from bidforge.generate.profile import Profile, Work
 from bidforge.generate.run import generate
-from bidforge.generate.runner import InProcess
+from bidforge.jobs.runner import InProcess
 
 
 @pytest.fixture(scope="session")

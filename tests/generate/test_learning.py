@@ -12,13 +12,13 @@ from bidforge.bidding.position import Position
 from bidforge.bidding.situations import SITUATIONS
 from bidforge.bridge.boards import boards_from, random_boards
 from bidforge.bridge.calls import parse_calls
-from bidforge.generate import network
 from bidforge.generate.critic import Critic
-from bidforge.generate.estimator import estimate
 from bidforge.generate.lists import ListSearch, Terms
 from bidforge.generate.measuring import observe, remeasure, trick_sums
 from bidforge.generate.rollouts import ACTION_COST, BASE, HOPELESS, IMP, OPTIONS, SAMPLE, UNAVAILABLE, sample_gaps
 from bidforge.generate.vocabulary import ACTIONS, FEATURE_COUNT, FEATURES
+from bidforge.simulation import network
+from bidforge.simulation.estimator import estimate
 from bidforge.solving.bank import shipped_bank
 
 BLANK = Entry(id="", tier=SITUATION, order=0, scope="situation", where="", call="P")

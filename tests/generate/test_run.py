@@ -12,9 +12,9 @@ from bidforge.errors import BidforgeError
 from bidforge.generate import classic, pace
 from bidforge.generate.profile import Profile
 from bidforge.generate.proposals import superseded
-from bidforge.generate.witnesses import unwitnessed
 from bidforge.store.candidates import Candidate, Verdict
 from bidforge.store.workspace import Workspace
+from bidforge.validate.test_cases import unreached
 
 
 def test_a_run_leaves_the_book_alone_and_gives_each_entry_evidence(run, book, tmp_path):
@@ -24,7 +24,7 @@ def test_a_run_leaves_the_book_alone_and_gives_each_entry_evidence(run, book, tm
     generated = database.entries.filter(origin="generated")
     assert summary.version == workspace.current() and summary.gain > summary.margin
     assert database.book().entries.sort("id").equals(book.entries.sort("id"))
-    assert len(generated) > 20 and (generated["test_hand"] != "").all() and not unwitnessed(database)
+    assert len(generated) > 20 and (generated["test_hand"] != "").all() and not unreached(database)
     candidates = workspace.candidates().filter(run=summary.run).collect()
     assert len(candidates) == sum(summary.verdicts.values()) and (candidates["reason"] != "").all()
     assert set(generated["id"]) == set(candidates.filter(verdict="accepted")["entry_id"])

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 from bidforge.bidding.entry import SITUATION, Entry
-from bidforge.generate.evidence import Trial
 from bidforge.generate.proposals import Proposer
-from bidforge.generate.runner import InProcess
-from bidforge.generate.significance import discoveries
-from bidforge.generate.submission import submit
-from bidforge.generate.validation import validate
+from bidforge.jobs.runner import InProcess
+from bidforge.review.submission import submit
 from bidforge.store.candidates import ACCEPTED, ADD, REJECTED, WAITING
 from bidforge.store.workspace import Workspace
 from bidforge.systems.language import parse_conditions
+from bidforge.validate.evidence import Trial
+from bidforge.validate.significance import discoveries
+from bidforge.validate.validation import validate
 
 OVER_THEM = "rho-bid/level-2/suit/both-acted/free"
 

@@ -7,7 +7,7 @@ import pytest
 from bidforge import Bidder
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import SITUATION, Entry, to_frame
-from bidforge.generate import submission
+from bidforge.review import submission
 from bidforge.review.desk import Desk
 from bidforge.review.queue import find
 from bidforge.store.candidates import ADD, WAITING, Candidate, Verdict

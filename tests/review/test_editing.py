@@ -5,8 +5,8 @@ import pytest
 from bidforge.bridge.calls import parse_call, parse_calls
 from bidforge.bridge.cards import parse_hand
 from bidforge.errors import BidforgeError
-from bidforge.generate.submission import follow_system
 from bidforge.review import conventions, decisions, editing
+from bidforge.store.following import follow_system
 
 NOTRUMP, FOURTEEN = "AK2.KQ2.A432.J32", "AK2.KQ2.Q432.432"
 ASKER, WEAK_ASKER = "KQ32.K432.432.32", "KQ32.Q432.432.32"

@@ -7,16 +7,16 @@ from dataclasses import replace
 import pytest
 
 from bidforge.bidding.entry import from_frame
-from bidforge.generate import merging
+from bidforge.generate import checkpoint as merging
 from bidforge.generate.profile import Profile, Work
-from bidforge.generate.proposals import allowed, are_twins
 from bidforge.generate.run import generate
-from bidforge.generate.runner import InProcess
-from bidforge.generate.submission import entries_by_id
+from bidforge.jobs.runner import InProcess
 from bidforge.review import decisions, editing, queue
+from bidforge.review.submission import entries_by_id
 from bidforge.store.candidates import ADD, CHANGE, DROP
 from bidforge.store.workspace import Workspace
 from bidforge.systems.language import parse_conditions
+from bidforge.validate.refusals import allowed, are_twins
 
 
 def run(workspace, boards=8000, **settings):

@@ -10,6 +10,7 @@ from bidforge.review import decisions, evidence, practice, queue
 from bidforge.review.progress import stages
 from bidforge.review.queue import Filter
 from bidforge.review.table import Board, result_of
+from bidforge.store.manifests import Note
 
 
 def listed(bench, **wanted):
@@ -85,7 +86,7 @@ def test_a_convention_deal_uses_the_convention(bench):
 
 def test_strength_adds_up_and_follows_a_rollback(bench):
     for version, gain in ((1, 0.5), (2, 0.25)):
-        bench.workspace.commit(version, bench.desk.database.entries.clear(), note={"gain": gain, "gaps": {"par": gain}})
+        bench.workspace.commit(version, bench.desk.database.entries.clear(), note=Note(gain=gain, gaps={"par": gain}))
     bench.workspace.rollback(2)
     found = stages(bench.workspace.history(), [{"parent": 1, "gaps_before": {"par": 6}}])
     assert [(stage.strength, stage.figures["par"]) for stage in found] == [(0, 6), (0.5, 0.5), (0.75, 0.25), (0.5, 0.5)]

@@ -10,6 +10,7 @@ from bidforge.bidding.database import Database
 from bidforge.bidding.entry import BOOK, EXACT, Condition, Entry, to_frame
 from bidforge.solving.solver import solve_random
 from bidforge.store.candidates import ACCEPTED, ADD, WAITING, Candidate, Verdict
+from bidforge.store.manifests import Note
 from bidforge.store.workspace import FORMAT, Workspace
 
 
@@ -35,7 +36,7 @@ if __name__ == "__main__":
         )
         workspace.add_candidates([candidate])
         workspace.add_verdicts([Verdict(candidate=candidate.id, verdict=verdict, reason="an example", parent=1)])
-    workspace.commit(1, to_frame([merged]), ["club"], note={"run": "first"})
+    workspace.commit(1, to_frame([merged]), ["club"], note=Note(run="first"))
     workspace.bank.add(solve_random(3, seed=20_240_229))
     for lock in path.rglob("*.lock"):
         lock.unlink()

@@ -7,6 +7,7 @@ from bidforge.cli import main
 from bidforge.errors import BidforgeError
 from bidforge.store.candidates import REJECTED, WAITING, Verdict
 from bidforge.store.collecting import collect
+from bidforge.store.manifests import Note
 from bidforge.store.verifying import verify
 
 
@@ -54,7 +55,7 @@ def test_only_old_leftovers_go(workspace):
 
 def test_history_shows_what_gc_removed(workspace, frame, capsys):
     where = ["--workspace", str(workspace.path)]
-    workspace.commit(1, frame("d"), ["a"], note={"run": "night", "gain": 0.0512, "margin": 0.02})
+    workspace.commit(1, frame("d"), ["a"], note=Note(run="night", gain=0.0512, margin=0.02))
     assert main(["gc", "--keep", "1", *where]) == main(["history", *where]) == 0
     lines = capsys.readouterr().out.splitlines()
     assert lines[2].endswith("removed by gc") and lines[3].endswith("1 put, 1 dropped; gain +0.051 ±0.020; run night")

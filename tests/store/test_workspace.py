@@ -14,6 +14,7 @@ from bidforge.bidding.entry import from_frame, to_frame
 from bidforge.errors import BidforgeError
 from bidforge.store import master, parts
 from bidforge.store.collecting import collect
+from bidforge.store.manifests import Note
 from bidforge.store.opening import open_database
 from bidforge.store.verifying import verify
 from bidforge.store.workspace import Conflict, Workspace
@@ -35,11 +36,11 @@ def test_an_empty_workspace_stands_for_the_shipped_database(tmp_path, shipped):
 
 
 def test_a_commit_changes_only_what_it_is_given(workspace, frame):
-    assert workspace.commit(1, frame("b", "d", call="2NT"), ["a", "unknown"], note={"gain": np.float32(0.5)}) == 2
+    assert workspace.commit(1, frame("b", "d", call="2NT"), ["a", "unknown"], note=Note(gain=np.float32(0.5))) == 2
     first, second = workspace.history()
     assert (ids(workspace, 1), ids(workspace)) == (["a", "b", "c"], ["c", "b", "d"])
     assert workspace.database().entries["call"].to_list() == ["1NT", "2NT", "2NT"]
-    assert (second.parent, second.entries, second.put, second.dropped, second.note) == (1, 3, 2, 1, {"gain": 0.5})
+    assert (second.parent, second.entries, second.put, second.dropped, second.note) == (1, 3, 2, 1, Note(gain=0.5))
     assert (second.base, second.model, second.switches) == (first.base, first.model, {"drury": True})
 
     model = workspace.database().model

@@ -14,8 +14,8 @@ from bidforge.bidding.state import MUST_BID
 from bidforge.bridge.auction import is_legal
 from bidforge.bridge.boards import random_hands
 from bidforge.bridge.calls import CALL_NAMES, PASS, format_calls
-from bidforge.quality import trust
-from bidforge.quality.lint import lint
+from bidforge.check import trust
+from bidforge.check.lint import lint
 from bidforge.systems.loading import SHIPPED_SYSTEMS, load_system
 
 ROOT = Path(__file__).parents[2]

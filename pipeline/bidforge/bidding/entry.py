@@ -4,18 +4,20 @@ import hashlib
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from bidforge.bidding.features import ROLE_INDEX
-from bidforge.bridge.calls import CALL_NAMES, parse_call, parse_calls
+from bidforge.bridge.calls import CALL_NAMES, PASS, parse_call, parse_calls
 from bidforge.errors import AuctionError, EntryError, did_you_mean
 
 # Entries are tried by tier, and within a tier by `order`.
 CONVENTION, BOOK, EXACT, SITUATION, LAST_RESORT = range(5)
-SCOPES = ("pattern", "auction", "situation")
+SCOPES = ("pattern", "auction", "list", "situation")
+LIST_ORDER = 100_000.0  # auction lists share a tier with exact auctions, and their orders start here, behind those
 ORIGINS = ("book", "generated", "person")
 NOT_FORCING, TAKEOUT, ONE_ROUND, TO_GAME = range(4)
 FORCING = ("", "takeout", "round", "game")
@@ -26,7 +28,7 @@ HEIGHTS = {"cheapest": CHEAPEST, "jump": JUMP, "double-jump": DOUBLE_JUMP, "game
     str(level): level for level in range(1, 6)
 }
 
-EMPTY_AUCTION_KEY = 1
+EMPTY_AUCTION_KEY, EMPTY_LIST_KEY = 1, 64  # further apart than any two calls, so the two kinds never meet
 KEY_MULTIPLIER = 0x5851F42D4C957F2D
 KEY_MASK = (1 << 63) - 1
 
@@ -45,7 +47,7 @@ class Entry:
     tier: int
     order: float
     scope: str  # one of SCOPES
-    where: str  # a pattern (see patterns.py), calls from the dealer's first, or a situation (see situations.py)
+    where: str  # by scope: a pattern, calls from the dealer's first, calls from the opening bid, or a situation
     call: str  # `2C`, or a height and a suit role: `game fit`, `cheapest new`
     conditions: tuple[Condition, ...] = ()
     share: float = 1.0  # of the hands that qualify, chosen by a hash of the hand
@@ -68,25 +70,42 @@ class Entry:
     origin: str = "book"  # one of ORIGINS
     source: str = ""  # `file:line`, or the run that proposed it
     pinned: bool = False  # runs leave it, and the entries ahead of it in its list, alone
-    boards: int = 0  # the evidence on which it was accepted: boards it changed,
+    boards: int = 0  # the evidence on which it, or the list that it came in, was accepted: the boards tested,
     gain: float = 0.0  # the mean gain on those,
     margin: float = 0.0  # and the 95% margin of that mean
 
 
 _CONDITIONS = pl.List(pl.Struct({"feature": pl.Categorical, "low": pl.Float64, "high": pl.Float64}))
 _TYPES: dict[Any, Any] = {str: pl.String, int: pl.Int64, float: pl.Float64, bool: pl.Boolean}
-# `key` is derived: the auction_key of an entry for one exact auction, and otherwise 0.
+# `key` is derived: see place_key.
 ENTRY_SCHEMA = pl.Schema(
     {name: _TYPES.get(kind, _CONDITIONS) for name, kind in Entry.__annotations__.items()} | {"key": pl.Int64}
 )
 
 
-def auction_key(calls: Iterable[int]) -> int:
+def auction_key(calls: Iterable[int], key: int = EMPTY_AUCTION_KEY) -> int:
     """A 63-bit hash of an auction from the dealer's first call."""
-    key = EMPTY_AUCTION_KEY
     for call in calls:
         key = (key + int(call) + 1) * KEY_MULTIPLIER & KEY_MASK
     return key
+
+
+def from_opening(calls: Iterable[int]) -> list[int]:
+    """An auction without its opening passes: the `where` of its auction list."""
+    return list(dropwhile(lambda call: call == PASS, map(int, calls)))
+
+
+def list_key(calls: Iterable[int]) -> int:
+    """A 63-bit hash of an auction from the opening bid."""
+    return auction_key(from_opening(calls), EMPTY_LIST_KEY)
+
+
+@lru_cache(maxsize=64)
+def place_key(scope: str, where: str) -> int:
+    """The key under which the matcher finds an exact auction's entries, or an auction list. 0 for other scopes."""
+    if scope not in ("auction", "list"):
+        return 0
+    return (auction_key if scope == "auction" else list_key)(parse_calls(where))
 
 
 def make_id(*parts: object) -> str:
@@ -121,7 +140,7 @@ def entry_row(entry: Entry) -> dict[str, Any]:
         "conditions": [
             {"feature": name, "low": float(low), "high": float(high)} for name, low, high in entry.conditions
         ],
-        "key": auction_key(parse_calls(entry.where)) if entry.scope == "auction" else 0,
+        "key": place_key(entry.scope, entry.where),
     }
 
 

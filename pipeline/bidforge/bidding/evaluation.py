@@ -18,7 +18,18 @@ from bidforge.bidding.state import (
 )
 from bidforge.bridge.auction import NOBODY, cheapest_level, is_game, we_hold
 from bidforge.bridge.calls import PASS
-from bidforge.bridge.cards import HEARTS, HOLDING, NOTRUMP, SPADES, SUIT_BITS
+from bidforge.bridge.cards import (
+    HEARTS,
+    HOLDING,
+    NOTRUMP,
+    SPADES,
+    SUIT_BITS,
+    lho_of,
+    other_side,
+    partner_of,
+    rho_of,
+    side_of,
+)
 from bidforge.compiled import Record, inlined, kernel
 
 
@@ -127,7 +138,11 @@ def pick_up(mind: Record, seat: int, hand: int, vul: int, matchpoints: bool) -> 
     v[f.LOSERS], v[f.QUICK_TRICKS], v[f.PLAYING_TRICKS] = losers, 0.5 * quick, 0.5 * playing
     v[f.ACES], v[f.KINGS], v[f.QUEENS], v[f.JACKS], v[f.TENS] = aces, kings, queens, jacks, tens
     v[f.CONTROLS], v[f.INTERMEDIATES], v[f.STOPPED] = 2 * aces + kings, tens + nines, stopped
-    v[f.VULNERABLE], v[f.THEY_VULNERABLE], v[f.MATCHPOINTS] = vul >> (seat & 1) & 1, vul >> (~seat & 1) & 1, matchpoints
+    v[f.VULNERABLE], v[f.THEY_VULNERABLE], v[f.MATCHPOINTS] = (
+        vul >> side_of(seat) & 1,
+        vul >> other_side(seat) & 1,
+        matchpoints,
+    )
     v[f.KEYCARDS + NOTRUMP] = aces
     for suit in range(4):
         trumps = v[f.LENGTH + suit]
@@ -143,8 +158,8 @@ def take_turn(table: Record, mind: Record) -> None:
     """Forget the last seat's working, and name the suits that need no judgement."""
     seat, roles = table["turn"], mind["roles"]
     mind["stage"] = f.HAND
-    roles[f.PARTNERS], roles[f.MINE] = table["suit"][seat ^ 2], table["suit"][seat]
-    roles[f.THEIRS], roles[f.AGREED] = table["side_suit"][~seat & 1], table["agreed"][seat & 1]
+    roles[f.PARTNERS], roles[f.MINE] = table["suit"][partner_of(seat)], table["suit"][seat]
+    roles[f.THEIRS], roles[f.AGREED] = table["side_suit"][other_side(seat)], table["agreed"][side_of(seat)]
     roles[f.CONTRACT] = NO_SUIT if table["bid"] == PASS else table["strain"]
     roles[f.LONGEST], roles[f.SECOND] = mind["longest"][seat, 0], mind["longest"][seat, 1]
 
@@ -153,7 +168,7 @@ def take_turn(table: Record, mind: Record) -> None:
 def read_table(table: Record, mind: Record) -> None:
     """Work out the PUBLIC features for the seat to call."""
     me = table["turn"]
-    partner, v, opener = me ^ 2, mind["values"][me], table["opener"]
+    partner, v, opener = partner_of(me), mind["values"][me], table["opener"]
     v[f.SEAT] = (table["made"] & 3) + 1
     v[f.PASSED_HAND], v[f.PARTNER_PASSED] = table["passed"][me], table["passed"][partner]
     v[f.WE_OPENED], v[f.I_OPENED] = opener != NOBODY and (opener ^ me) & 1 == 0, opener == me
@@ -172,7 +187,7 @@ def read_table(table: Record, mind: Record) -> None:
     v[f.PARTNER_HCP], v[f.SHOWN_HCP] = halves(mean[partner, PICTURE_HCP]), halves(mean[me, PICTURE_HCP])
     v[f.PARTNER_SPREAD] = tenths(math.sqrt(variance[partner, PICTURE_HCP]))
     v[f.SHOWN_SPREAD] = tenths(math.sqrt(variance[me, PICTURE_HCP]))
-    v[f.LHO_HCP], v[f.RHO_HCP] = halves(mean[(me + 1) & 3, PICTURE_HCP]), halves(mean[(me + 3) & 3, PICTURE_HCP])
+    v[f.LHO_HCP], v[f.RHO_HCP] = halves(mean[lho_of(me), PICTURE_HCP]), halves(mean[rho_of(me), PICTURE_HCP])
     for strain in range(5):
         v[f.BID_LEVEL + strain] = cheapest_level(table, strain)
     for suit in range(4):

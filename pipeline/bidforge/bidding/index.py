@@ -21,11 +21,13 @@ NONE = -1
 TIER_WIDTH = 1e9  # an entry's rank is its tier times this, plus its order
 TOLERANCE = 0.004  # fractional features are rounded to tenths, which binary numbers only come near
 OPENING_NODE, ANYWHERE_NODE = 0, 1
-# Lists are numbered: one a situation, three a pattern node, then one an exact auction.
+# Lists are numbered: one a situation, three a pattern node, then one for each exact auction or auction list.
 ORDINARY, FALLBACKS, DEFINITIONS = range(3)
 FIRST_NODE_LIST = len(SITUATIONS)
 # Groups of entries that a choice can leave out. An entry that runs may not change belongs to neither.
 GENERATED_EXACT, GENERATED_SITUATION = 1, 2
+# The meanings of generated entries. A line of an auction list says what makes its call natural; others are held to it.
+GENERATED_MEANING, LISTED_MEANING = range(2)
 
 RULE = np.dtype(
     [
@@ -41,7 +43,7 @@ RULE = np.dtype(
 )
 MEANING = np.dtype(
     [
-        ("convention", "i4"),  # NONE for generated entries
+        ("convention", "i4"),  # negative for generated entries
         ("node", "i4"),  # where its tag's patterns start
         ("shows", "i2"),  # roles, one bit each
         ("agrees", "i1"),  # a role
@@ -99,7 +101,7 @@ class Index(NamedTuple):
     list_starts: np.ndarray  # uint32
     nodes: np.ndarray  # NODE
     edges: np.ndarray  # EDGE
-    exact_keys: np.ndarray  # a key table of the exact auctions that have entries
+    exact_keys: np.ndarray  # a key table of the exact auctions that have entries, and of the auction lists
     picture_keys: np.ndarray  # a key table of those that have pictures
     pictures: np.ndarray
     picture_weights: np.ndarray  # PICTURE_WEIGHTS
@@ -128,6 +130,12 @@ def find_key(table: np.ndarray, key: int) -> int:
             if table[place] == key:
                 return place
     return NONE
+
+
+@inlined
+def is_gap(index: Index, row: int) -> bool:
+    """Whether a choice was left to entries that a run may change, or to none."""
+    return row == NONE or index.rules[row]["group"] != 0 or index.rules[row]["rank"] >= LAST_RESORT * TIER_WIDTH
 
 
 def _lookup(column: pl.Series, convert: Callable[[str], Any], dtype: Any) -> np.ndarray:
@@ -179,7 +187,9 @@ class _Patterns:
         self.children: list[dict[int, int]] = [{}, {}]
         self.defines: dict[int, int] = defaultdict(int)
         self.conventions: dict[str, int] = {}
-        self.meanings: dict[tuple, int] = {(NONE, NONE, 0, NONE, 0, False, False): 0}
+        self.meanings: dict[tuple, int] = {
+            (NONE - meaning, NONE, 0, NONE, 0, False, False): meaning for meaning in (GENERATED_MEANING, LISTED_MEANING)
+        }
         self.lists: list[tuple[int, int]] = []  # (list, row)
         self._nodes: dict[str, int] = {}
 
@@ -234,6 +244,7 @@ def _rules(entries: pl.DataFrame) -> np.ndarray:
     rules["share"] = entries["share"].to_numpy()
     calls = _lookup(entries["call"], parse_entry_call, np.dtype([("role", "i1"), ("call", "i1")]))
     rules["role"], rules["call"] = calls["role"], calls["call"]
+    rules["meaning"] = np.where(entries["listed"].to_numpy(), LISTED_MEANING, GENERATED_MEANING)
     rules["group"] = np.where(entries["tier"].to_numpy() == EXACT, GENERATED_EXACT, GENERATED_SITUATION)
     return rules
 
@@ -252,7 +263,7 @@ def changeable(entries: pl.DataFrame) -> pl.Series:
 class _Read(NamedTuple):
     rules: np.ndarray
     conditions: np.ndarray
-    keys: np.ndarray  # beside each rule: the key of its exact auction, or NONE
+    keys: np.ndarray  # beside each rule: the key of its exact auction or auction list, or NONE
     filed: pl.DataFrame  # the rows that need more than their key to be filed
 
 
@@ -261,9 +272,9 @@ def _filing(part: Part, start: int, wanted: pl.Expr) -> pl.DataFrame:
 
 
 def _read_part(part: Part, start: int, conditions: _Conditions) -> _Read:
-    exact = pl.col("scope") == "auction"
+    exact = pl.col("key") != 0
     filed = ~exact | (pl.col("origin") != "generated") | pl.col("pinned")  # all but the bulk of a huge table
-    entries = part.rows.select(*_RULE_COLUMNS, exact=exact, filed=filed).collect()
+    entries = part.rows.select(*_RULE_COLUMNS, exact=exact, filed=filed, listed=pl.col("scope") == "list").collect()
     rules, keys = _rules(entries), np.where(entries["exact"].to_numpy(), entries["key"].to_numpy(), NONE)
     if len(part.dead):
         live = np.delete(np.arange(part.stored), part.dead)
@@ -286,7 +297,7 @@ def _read_parts(parts: Sequence[Part], conditions: _Conditions) -> _Read:
             all_rules, all_records, all_keys = pool.map(_joined, (rules, records, keys))
         read = _Read(all_rules, all_records, all_keys, pl.concat(filed))
     # Whether an entry may change depends on the pinned ones in its list, so those lists are taken whole.
-    held = read.filed.filter(pl.col("scope") == "auction", pl.col("pinned") | (pl.col("origin") == "person"))["key"]
+    held = read.filed.filter(pl.col("key") != 0, pl.col("pinned") | (pl.col("origin") == "person"))["key"]
     if len(held):
         beside = pl.col("key").is_in(held.implode())
         more = [

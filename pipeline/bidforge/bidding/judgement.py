@@ -18,8 +18,8 @@ from bidforge.bidding.tricks import (
     write_terms,
 )
 from bidforge.bridge.auction import cheapest_level, is_game, we_hold
-from bidforge.bridge.calls import DOUBLE, GAME_LEVEL, PASS, REDOUBLE
-from bidforge.bridge.cards import HEARTS, NOTRUMP
+from bidforge.bridge.calls import DOUBLE, GAME_LEVEL, PASS, REDOUBLE, level_of, strain_of
+from bidforge.bridge.cards import HEARTS, NOTRUMP, partner_of, side_of
 from bidforge.compiled import Record, inlined, kernel
 
 MAJOR_BONUS = 0.2  # tricks, when choosing our best suit
@@ -37,8 +37,8 @@ def may_pass(table: Record, mind: Record) -> bool:
     if duty == ANSWER_TAKEOUT:
         return not we_hold(table) and (strain == NOTRUMP or trumps >= 4 or is_game(table["bid"]))
     if duty == LEAVE_ARTIFICIAL:
-        partner_is_balanced = table["suits"][me ^ 2] >> NOTRUMP
-        return (strain == table["agreed"][me & 1] and trumps >= 2) or trumps >= 7 - 2 * partner_is_balanced
+        partner_is_balanced = table["suits"][partner_of(me)] >> NOTRUMP
+        return (strain == table["agreed"][side_of(me)] and trumps >= 2) or trumps >= 7 - 2 * partner_is_balanced
     return False
 
 
@@ -46,8 +46,8 @@ def may_pass(table: Record, mind: Record) -> bool:
 def is_natural(table: Record, mind: Record, call: int, forcing: bool) -> bool:
     """Whether a judged hand has what the table expects for a call, so that no entry gains by misleading."""
     me = table["turn"]
-    v, level, strain = mind["values"][me], call // 5, call % 5
-    first, alone = table["actions"][me] == 0, table["actions"][me] + table["actions"][me ^ 2] == 0
+    v, level, strain = mind["values"][me], level_of(call), strain_of(call)
+    first, alone = table["actions"][me] == 0, table["actions"][me] + table["actions"][partner_of(me)] == 0
     if call <= REDOUBLE:
         return call != DOUBLE or is_game(table["bid"]) or v[f.HCP] >= (9 - table["passes"] // 2 if alone else 6)
     if not mind["natural"] >> strain & 1 or (forcing and first and v[f.HCP] < (5 if level == 1 else 9)):
@@ -66,7 +66,7 @@ def judge(table: Record, mind: Record, weights: np.ndarray) -> None:
         read_table(table, mind)
     me = table["turn"]
     v, roles, theirs = mind["values"][me], mind["roles"], their_suits(table)
-    shown = theirs | table["suits"][me] | table["suits"][me ^ 2]
+    shown = theirs | table["suits"][me] | table["suits"][partner_of(me)]
     expect_hands(table, mind)
     write_terms(table, mind)
     in_suits = count_tricks(mind, weights[OUR_SUIT])

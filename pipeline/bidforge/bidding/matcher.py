@@ -6,17 +6,27 @@ from bidforge.bidding import features as f
 from bidforge.bidding.entry import CHEAPEST, FIXED, GAME, ONE_ROUND, TO_GAME
 from bidforge.bidding.evaluation import read_table
 from bidforge.bidding.features import NO_SUIT, ROLES
-from bidforge.bidding.index import DEFINITIONS, FALLBACKS, FIRST_NODE_LIST, NONE, ORDINARY, Index, find_key, stir
+from bidforge.bidding.index import (
+    DEFINITIONS,
+    FALLBACKS,
+    FIRST_NODE_LIST,
+    GENERATED_MEANING,
+    LISTED_MEANING,
+    NONE,
+    ORDINARY,
+    Index,
+    find_key,
+    stir,
+)
 from bidforge.bidding.judgement import is_natural, judge, may_pass
 from bidforge.bidding.state import FREE, situation_of
 from bidforge.bridge.auction import cheapest_level, is_legal
-from bidforge.bridge.calls import GAME_LEVEL, PASS
+from bidforge.bridge.calls import GAME_LEVEL, PASS, bid_of
 from bidforge.compiled import NO, YES, Record, as_int, inlined, out_of_line
 
 # Why an entry does not make its call. FAILED minus n means that condition n is the first to fail.
 ILLEGAL, NO_PASS, UNNATURAL, RESERVED, NOT_ITS_SHARE, FAILED = range(-1, -7, -1)
 FIRST_JUDGED_ROLE = min(index for index, role in enumerate(ROLES) if role.stage == f.JUDGED)
-GENERATED_MEANING = 0
 
 
 @inlined
@@ -62,7 +72,7 @@ def resolve(table: Record, mind: Record, role: int, height: int) -> int:
         if strain == NO_SUIT:
             return ILLEGAL
         level = GAME_LEVEL[strain] if height == GAME else height
-        call = 5 * (cheapest_level(table, strain) - level if level <= CHEAPEST else level) + strain
+        call = bid_of(cheapest_level(table, strain) - level if level <= CHEAPEST else level, strain)
     return call if is_legal(table, call) else ILLEGAL
 
 
@@ -104,7 +114,7 @@ def admit(index: Index, table: Record, mind: Record, role: int, height: int, mea
         if defined["convention"] != own["convention"] or defined["optional"]:
             offered = defined["optional"] and first_failure(index, table, mind, index.rules[row], NO) == NONE
             # A generated entry may stretch a natural call of the book, unless a convention or a game force rests on it.
-            relied_on = meaning == GENERATED_MEANING and (defined["node"] != NONE or defined["forcing"] == TO_GAME)
+            relied_on = meaning <= LISTED_MEANING and (defined["node"] != NONE or defined["forcing"] == TO_GAME)
             if not offered and (defined["artificial"] or defined["optional"] or own["artificial"] or relied_on):
                 return RESERVED
     if meaning == GENERATED_MEANING and call != PASS and not offered:
@@ -135,10 +145,11 @@ def gather_lists(index: Index, table: Record, mind: Record) -> None:
     lists, count = mind["lists"], table["node_count"]
     for place in range(count):
         lists[place] = FIRST_NODE_LIST + 3 * table["nodes"][place] + ORDINARY
-    exact = find_key(index.exact_keys, table["key"])
-    if exact != NONE:
-        lists[count] = FIRST_NODE_LIST + 3 * len(index.nodes) + exact
-        count += 1
+    for key in (table["key"], table["list_key"]):
+        exact = find_key(index.exact_keys, key)
+        if exact != NONE:
+            lists[count] = FIRST_NODE_LIST + 3 * len(index.nodes) + exact
+            count += 1
     lists[count] = situation_of(table)
     fallbacks = 0 if table["duty"] == FREE else table["node_count"]
     for place in range(fallbacks):

@@ -21,8 +21,8 @@ from bidforge.bidding.state import (
     their_suits,
 )
 from bidforge.bridge.auction import is_game
-from bidforge.bridge.calls import REDOUBLE
-from bidforge.bridge.cards import HEARTS, NOTRUMP
+from bidforge.bridge.calls import REDOUBLE, level_of
+from bidforge.bridge.cards import HEARTS, NOTRUMP, lho_of, partner_of, rho_of
 from bidforge.compiled import Record, inlined, kernel
 
 HEIGHTS = 5  # cheapest, jump, higher jump; game and slam from a lower zone
@@ -40,8 +40,8 @@ LEAST_VARIANCE = (0.08, 0.08, 0.08, 0.08, 0.6, 0.1)
 def _write_terms(table: Record, mind: Record, call: int, focus: int) -> None:
     """`focus` is the suit that the call is about: the one bid or shown, or else the one passed or doubled."""
     me = table["turn"]
-    partner, mean, variance = me ^ 2, table["mean"], table["variance"]
-    level = (call if call > REDOUBLE else table["bid"]) // 5 - 2.5
+    partner, mean, variance = partner_of(me), table["mean"], table["variance"]
+    level = level_of(call if call > REDOUBLE else table["bid"]) - 2.5
     points, lengths, theirs = mind["point_terms"], mind["length_terms"], their_suits(table)
     in_suit = focus < NOTRUMP
     fit = mean[me, focus] + mean[partner, focus] - 7 if in_suit else 0.0
@@ -55,7 +55,7 @@ def _write_terms(table: Record, mind: Record, call: int, focus: int) -> None:
     points[5] = spread * strength
     points[6] = spread * level
     points[7] = spread * (mean[partner, PICTURE_HCP] - 10) * 0.2
-    points[8] = spread * (mean[me ^ 1, PICTURE_HCP] + mean[me ^ 3, PICTURE_HCP] - 20) * 0.2
+    points[8] = spread * (mean[lho_of(me), PICTURE_HCP] + mean[rho_of(me), PICTURE_HCP] - 20) * 0.2
     points[9] = spread * fit
     points[10] = spread * major
     points[11] = spread * (not in_suit)
@@ -74,7 +74,7 @@ def _write_terms(table: Record, mind: Record, call: int, focus: int) -> None:
         lengths[8, suit] = length
         lengths[9, suit] = spread * level
         lengths[10, suit] = spread * (mean[partner, suit] - 3.25)
-        lengths[11, suit] = spread * (mean[me ^ 1, suit] + mean[me ^ 3, suit] - 6.5)
+        lengths[11, suit] = spread * (mean[lho_of(me), suit] + mean[rho_of(me), suit] - 6.5)
         lengths[12, suit] = spread * (suit >= HEARTS)
         lengths[13, suit] = spread * (theirs >> suit & 1)
         lengths[14, suit] = spread * (table["suits"][partner] >> suit & 1) * (suit >= HEARTS)

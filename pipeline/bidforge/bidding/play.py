@@ -6,13 +6,13 @@ from bidforge.bidding import state as s
 from bidforge.bidding.entry import TO_GAME
 from bidforge.bidding.evaluation import pick_up, take_turn
 from bidforge.bidding.features import CONTRACT, NO_SUIT
-from bidforge.bidding.index import ANYWHERE_NODE, NONE, OPENING_NODE, Index, find_key, stir
-from bidforge.bidding.matcher import GENERATED_MEANING, choose, choose_inline, definition_of
+from bidforge.bidding.index import ANYWHERE_NODE, GENERATED_MEANING, NONE, OPENING_NODE, Index, find_key, stir
+from bidforge.bidding.matcher import choose, choose_inline, definition_of
 from bidforge.bidding.pictures import MEAN, VARIANCE, estimate_picture
 from bidforge.bidding.state import MAX_NODES, QUANTITIES, duty_of, start_table, their_suits
 from bidforge.bridge.auction import NOBODY, add_call, cheapest_level, is_game, is_legal, is_over, write_contract
-from bidforge.bridge.calls import MAX_CALLS, PASS, REDOUBLE
-from bidforge.bridge.cards import NOTRUMP
+from bidforge.bridge.calls import MAX_CALLS, PASS, REDOUBLE, level_of, strain_of
+from bidforge.bridge.cards import NOTRUMP, partner_of, side_of
 from bidforge.compiled import Record, as_int, inlined, kernel, out_of_line
 
 
@@ -47,12 +47,12 @@ def _kind_of(table: Record, call: int, artificial: bool, shown: int) -> int:
         return call  # the first three kinds are numbered like their calls
     if artificial:
         return s.AN_ARTIFICIAL if shown == NO_SUIT else s.A_TRANSFER
-    strain, me = call % 5, table["turn"]
+    strain, me = strain_of(call), table["turn"]
     if strain == NOTRUMP:
         return s.A_NOTRUMP
     if table["suits"][me] >> strain & 1:
         return s.A_REBID
-    if table["suits"][me ^ 2] >> strain & 1:
+    if table["suits"][partner_of(me)] >> strain & 1:
         return s.A_RAISE
     return s.A_CUE if their_suits(table) >> strain & 1 else s.A_NEW_SUIT
 
@@ -61,12 +61,16 @@ def _kind_of(table: Record, call: int, artificial: bool, shown: int) -> int:
 def _note_meaning(table: Record, mind: Record, call: int, meaning: Record, suits: int, shown: int) -> None:
     """Record the suits shown and agreed, and what the call forces."""
     me = table["turn"]
-    side = me & 1
+    side = side_of(me)
     if call > REDOUBLE:
         table["artificial"] = meaning["artificial"]
         table["opener"] = me if table["opener"] == NOBODY else table["opener"]
-        if not meaning["artificial"] and call % 5 != NOTRUMP and table["suits"][me ^ 2] >> call % 5 & 1:
-            table["agreed"][side] = call % 5
+        if (
+            not meaning["artificial"]
+            and strain_of(call) != NOTRUMP
+            and table["suits"][partner_of(me)] >> strain_of(call) & 1
+        ):
+            table["agreed"][side] = strain_of(call)
     if meaning["agrees"] != NONE and mind["roles"][meaning["agrees"]] < NOTRUMP:
         table["agreed"][side] = mind["roles"][meaning["agrees"]]
     table["suits"][me] |= suits
@@ -95,12 +99,14 @@ def _make_call(index: Index, table: Record, mind: Record, call: int, definition:
                 shown = as_int(mind["roles"][role])
                 suits |= 1 << shown
     if call > REDOUBLE and not meaning["artificial"]:
-        suits |= 1 << call % 5
-        shown = shown if call % 5 == NOTRUMP else call % 5
+        suits |= 1 << strain_of(call)
+        shown = shown if strain_of(call) == NOTRUMP else strain_of(call)
     table["kind"][me] = _kind_of(table, call, meaning["artificial"], shown)
-    table["jump"][me] = call // 5 - cheapest_level(table, call % 5) if call > REDOUBLE else 0
+    table["jump"][me] = level_of(call) - cheapest_level(table, strain_of(call)) if call > REDOUBLE else 0
 
     table["key"] = stir(table["key"], call + 1)
+    if call != PASS or table["bid"] != PASS:
+        table["list_key"] = stir(table["list_key"], call + 1)
     measured = NONE if table["unmeasured"] else find_key(index.picture_keys, table["key"])
     if measured == NONE:
         table["unmeasured"] += 1
@@ -162,7 +168,7 @@ def finish(index: Index, table: Record, mind: Record) -> None:
 def _finish_apart(sides: tuple[Index, Index], tables: np.ndarray, minds: np.ndarray) -> None:
     """Each side keeps its own table, and reads every call by its own database."""
     while not is_over(tables[0]):
-        side, made = tables[0]["turn"] & 1, tables[0]["made"]
+        side, made = side_of(tables[0]["turn"]), tables[0]["made"]
         call = choose(sides[side], tables[side], minds[side], as_int(0), as_int(NONE))
         minds[0]["calls"][made], minds[0]["rows"][made] = call, minds[side]["row"]
         for listener in range(2):

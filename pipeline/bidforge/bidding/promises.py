@@ -11,19 +11,11 @@ import numpy as np
 from bidforge.bidding import features as f
 from bidforge.bidding.entry import FIXED, TO_GAME, Condition
 from bidforge.bidding.features import NO_SUIT, NUMBERS, ROLES, SLOTS, SUIT_MEASURES, SUIT_SLOTS, feature
-from bidforge.bidding.index import NONE, Index
-from bidforge.bidding.matcher import (
-    GENERATED_MEANING,
-    admit,
-    definition_of,
-    first_failure,
-    gather_lists,
-    reach,
-    resolve,
-)
+from bidforge.bidding.index import GENERATED_MEANING, LISTED_MEANING, NONE, Index
+from bidforge.bidding.matcher import admit, definition_of, first_failure, gather_lists, reach, resolve
 from bidforge.bidding.state import FREE, their_suits
-from bidforge.bridge.calls import PASS
-from bidforge.bridge.cards import HEARTS, NOTRUMP, STRAIN_NAMES
+from bidforge.bridge.calls import PASS, strain_of
+from bidforge.bridge.cards import HEARTS, NOTRUMP, STRAIN_NAMES, partner_of
 from bidforge.compiled import Record, inlined, kernel
 
 _SUITS = STRAIN_NAMES[3::-1]
@@ -62,7 +54,7 @@ def _narrow(index: Index, table: Record, mind: Record, rule: Record, call: int, 
         condition = index.conditions[rule["first"] + number]
         role = condition["role"]
         if _PUBLIC_ROLE[role] or role == rule["role"]:
-            slot = condition["slot"] + (mind["roles"][role] if _PUBLIC_ROLE[role] else call % 5)
+            slot = condition["slot"] + (mind["roles"][role] if _PUBLIC_ROLE[role] else strain_of(call))
             if _PUBLIC_SLOT[slot] and not condition["low"] <= mind["values"][table["turn"], slot] <= condition["high"]:
                 return False
             if slot == f.FORCED and condition["low"] > 0 and table["duty"] == FREE:
@@ -78,7 +70,7 @@ def _call_in(table: Record, mind: Record, rule: Record, strain: int) -> int:
     role, me = int(rule["role"]), table["turn"]
     if role == FIXED or _PUBLIC_ROLE[role]:
         return resolve(table, mind, role, int(rule["call"]))
-    shown = their_suits(table) | table["suits"][me] | table["suits"][me ^ 2]
+    shown = their_suits(table) | table["suits"][me] | table["suits"][partner_of(me)]
     if strain == NOTRUMP or (role == f.MAJOR and strain < HEARTS) or (role == f.NEW and shown >> strain & 1):
         return NONE
     return resolve(table, mind, strain, int(rule["call"]))  # the first roles are the strains themselves
@@ -92,14 +84,14 @@ def _could_make(index: Index, table: Record, mind: Record, row: int, call: int, 
         ranges["entry_low"][place], ranges["entry_high"][place] = -math.inf, math.inf
     if defined != NONE:
         own, meaning = index.meanings[rule["meaning"]], index.meanings[index.rules[defined]["meaning"]]
-        relied_on = rule["meaning"] == GENERATED_MEANING and (meaning["node"] != NONE or meaning["forcing"] == TO_GAME)
+        relied_on = rule["meaning"] <= LISTED_MEANING and (meaning["node"] != NONE or meaning["forcing"] == TO_GAME)
         if meaning["optional"]:
             if not _narrow(index, table, mind, index.rules[defined], call, ranges):
                 return False
         elif meaning["convention"] != own["convention"] and (meaning["artificial"] or own["artificial"] or relied_on):
             return False
     if rule["role"] in (f.LONGEST, f.SECOND, f.NEW):
-        _limit(ranges, f.LENGTH + call % 5, 4.0, math.inf)
+        _limit(ranges, f.LENGTH + strain_of(call), 4.0, math.inf)
     if not _narrow(index, table, mind, rule, call, ranges):
         return False
     low, high = ranges["entry_low"], ranges["entry_high"]
@@ -155,7 +147,7 @@ def promise(index: Index, table: Record, mind: Record, call: int, ranges: Record
             listed = mind["lists"][place]
             for member in range(index.list_starts[listed], index.list_starts[listed + 1]):
                 row = int(index.members[member])
-                if index.rules[row]["rank"] > last or _call_in(table, mind, index.rules[row], call % 5) != call:
+                if index.rules[row]["rank"] > last or _call_in(table, mind, index.rules[row], strain_of(call)) != call:
                     continue
                 if _could_make(index, table, mind, row, call, defined, ranges):
                     for stated in range(len(STATED_SLOTS)):

@@ -3,12 +3,12 @@
 import numpy as np
 
 from bidforge.bidding import situations as s
-from bidforge.bidding.entry import EMPTY_AUCTION_KEY, ONE_ROUND, TAKEOUT
+from bidforge.bidding.entry import EMPTY_AUCTION_KEY, EMPTY_LIST_KEY, ONE_ROUND, TAKEOUT
 from bidforge.bidding.features import NO_SUIT, ROLES, SLOTS
 from bidforge.bidding.situations import ACTED_COUNT, DUTY_COUNT, STRAIN_COUNT, ZONE_COUNT
 from bidforge.bridge.auction import AUCTION_FIELDS, NOBODY, is_game, start_auction, we_hold
 from bidforge.bridge.calls import DOUBLE, MAX_CALLS, PASS, REDOUBLE
-from bidforge.bridge.cards import NOTRUMP
+from bidforge.bridge.cards import NOTRUMP, lho_of, partner_of, rho_of, side_of
 from bidforge.compiled import Record, inlined
 
 # A picture is the mean and variance of six quantities: the four suit lengths, then these two.
@@ -29,6 +29,7 @@ TABLE = np.dtype(
     [
         *AUCTION_FIELDS,
         ("key", "i8"),  # the auction_key so far
+        ("list_key", "i8"),  # and the list_key
         ("unmeasured", "i8"),  # calls since the last auction that has a picture of its own
         ("opener", "i8"),
         ("artificial", "i8"),  # 1 if the highest bid is
@@ -70,7 +71,7 @@ MIND = np.dtype(
         ("point_terms", "f8", POINT_TERMS),
         ("length_terms", "f8", (LENGTH_TERMS, 4)),
         ("list_count", "i8"),  # the lists of entries that apply
-        ("lists", "u4", 2 * MAX_NODES + 2),
+        ("lists", "u4", 2 * MAX_NODES + 3),
         ("nodes", "u4", MAX_NODES),
         ("calls", "u1", MAX_CALLS),  # those that `finish` made, by their place in the auction,
         ("rows", "i4", MAX_CALLS),  # and their entries
@@ -84,12 +85,12 @@ MIND = np.dtype(
 @inlined
 def start_table(table: Record, dealer: int) -> None:
     start_auction(table, dealer)
-    table["key"] = EMPTY_AUCTION_KEY
+    table["key"], table["list_key"] = EMPTY_AUCTION_KEY, EMPTY_LIST_KEY
     table["opener"] = NOBODY
     table["unmeasured"] = table["artificial"] = table["forcing"] = table["duty"] = 0
     for seat in range(4):
-        table["game_force"][seat & 1] = 0
-        table["agreed"][seat & 1] = table["side_suit"][seat & 1] = table["suit"][seat] = NO_SUIT
+        table["game_force"][side_of(seat)] = 0
+        table["agreed"][side_of(seat)] = table["side_suit"][side_of(seat)] = table["suit"][seat] = NO_SUIT
         table["suits"][seat] = table["actions"][seat] = table["passed"][seat] = table["jump"][seat] = 0
         table["kind"][seat] = A_PASS
         for quantity in range(QUANTITIES):
@@ -99,18 +100,18 @@ def start_table(table: Record, dealer: int) -> None:
 
 @inlined
 def their_suits(table: Record) -> int:
-    return (table["suits"][table["turn"] ^ 1] | table["suits"][table["turn"] ^ 3]) & 15
+    return (table["suits"][lho_of(table["turn"])] | table["suits"][rho_of(table["turn"])]) & 15
 
 
 @inlined
 def their_actions(table: Record) -> int:
-    return table["actions"][table["turn"] ^ 1] + table["actions"][table["turn"] ^ 3]
+    return table["actions"][lho_of(table["turn"])] + table["actions"][rho_of(table["turn"])]
 
 
 @inlined
 def in_game_force(table: Record) -> bool:
     """A force that reached three notrump is on again if either side bids four of a minor."""
-    force = table["game_force"][table["turn"] & 1]
+    force = table["game_force"][side_of(table["turn"])]
     return force == GAME_OWED or (force == GAME_REACHED and not is_game(table["bid"]))
 
 
@@ -144,7 +145,7 @@ def position_of(table: Record) -> int:
 
 @inlined
 def acted_of(table: Record) -> int:
-    return 2 * (table["actions"][table["turn"]] > 0) + (table["actions"][table["turn"] ^ 2] > 0)
+    return 2 * (table["actions"][table["turn"]] > 0) + (table["actions"][partner_of(table["turn"])] > 0)
 
 
 @inlined

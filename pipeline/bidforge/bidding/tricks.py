@@ -15,6 +15,7 @@ from bidforge.bidding.state import (
     TRUMP_TERMS,
     WHOLE_TERMS,
 )
+from bidforge.bridge.cards import lho_of, partner_of, rho_of
 from bidforge.compiled import Record, inlined
 
 LHO, PARTNER, RHO = range(3)
@@ -28,7 +29,7 @@ def expect_hands(table: Record, mind: Record) -> None:
     """Correct the three pictures so that, with my hand, they add up to the pack. The vaguest moves most."""
     me = table["turn"]
     v, mean, variance = mind["values"][me], table["mean"], table["variance"]
-    lho, partner, rho = (me + 1) & 3, me ^ 2, (me + 3) & 3
+    lho, partner, rho = lho_of(me), partner_of(me), rho_of(me)
     for q in range(PICTURE_HCP + 1):
         unseen = 40 - v[f.HCP] if q == PICTURE_HCP else 13 - v[f.LENGTH + q]
         excess = unseen - mean[lho, q] - mean[partner, q] - mean[rho, q]
@@ -74,7 +75,7 @@ def write_terms(table: Record, mind: Record) -> None:
         trump[13, suit] = partners_ruffs * min(partners, 4.0)
         trump[14, suit] = soft * behind
         trump[15, suit] = v[f.TOP5 + suit] * mine
-        trump[16, suit] = table["variance"][table["turn"] ^ 2, suit]
+        trump[16, suit] = table["variance"][partner_of(table["turn"]), suit]
         trump[17, suit] = max(theirs - 4, 0.0)
         trump[18, suit] = soft * short
 

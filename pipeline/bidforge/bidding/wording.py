@@ -307,7 +307,7 @@ def describe_where(entry: Entry) -> str:
     tokens = entry.where.split()
     if entry.scope == "auction":
         return f"After exactly {_sequence(tokens)}" if tokens else "As dealer"
-    anchor, _ = parse_pattern(entry.where)
+    anchor, _ = parse_pattern(entry.where)  # an auction list's calls read as a pattern
     if anchor == OPENING:
         return f"After {_sequence(tokens)}" if tokens else "When nobody has bid"
     calls = _sequence(tokens[1:])

@@ -4,12 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bidforge.bridge.calls import CALL_NAMES, DOUBLE, GAME_LEVEL, LAST_BID, PASS, REDOUBLE, format_calls, parse_calls
+from bidforge.bridge.calls import (
+    CALL_NAMES,
+    DOUBLE,
+    GAME_LEVEL,
+    LAST_BID,
+    PASS,
+    REDOUBLE,
+    format_calls,
+    level_of,
+    parse_calls,
+    strain_of,
+)
+from bidforge.bridge.cards import lho_of, side_of
 from bidforge.compiled import Record, inlined, kernel
 from bidforge.errors import AuctionError
 
 NOBODY = -1
-_GAMES = sum(1 << bid for bid in range(LAST_BID + 1) if bid // 5 >= GAME_LEVEL[bid % 5])
+_GAMES = sum(1 << bid for bid in range(LAST_BID + 1) if level_of(bid) >= GAME_LEVEL[strain_of(bid)])
 AUCTION_FIELDS: list[tuple] = [
     ("turn", "u4"),  # the seat to call; as an unsigned index it needs no check for counting from the end
     ("made", "i8"),  # calls so far
@@ -70,18 +82,18 @@ def add_call(auction: Record, call: int) -> None:
     auction["passes"] = auction["passes"] + 1 if call == PASS else 0
     if call > REDOUBLE:
         auction["bid"], auction["bidder"], auction["doubled"] = call, seat, PASS
-        auction["level"], auction["strain"] = call // 5, call % 5
-        if auction["named"][seat & 1, call % 5] == NOBODY:
-            auction["named"][seat & 1, call % 5] = seat
+        auction["level"], auction["strain"] = level_of(call), strain_of(call)
+        if auction["named"][side_of(seat), strain_of(call)] == NOBODY:
+            auction["named"][side_of(seat), strain_of(call)] = seat
     elif call != PASS:
         auction["doubled"] = call
     auction["made"] += 1
-    auction["turn"] = (seat + 1) & 3
+    auction["turn"] = lho_of(seat)
 
 
 @inlined
 def declarer(auction: Record) -> int:
-    return 0 if auction["bid"] == PASS else auction["named"][auction["bidder"] & 1, auction["strain"]]
+    return 0 if auction["bid"] == PASS else auction["named"][side_of(auction["bidder"]), auction["strain"]]
 
 
 @inlined

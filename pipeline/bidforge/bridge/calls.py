@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from bidforge.bridge.cards import PLAIN_SYMBOLS, SUIT_SYMBOLS
+from bidforge.bridge.cards import PLAIN_SYMBOLS, SUIT_SYMBOLS, Whole
+from bidforge.compiled import formula
 from bidforge.errors import AuctionError
 
 PASS, DOUBLE, REDOUBLE = range(3)
@@ -12,8 +13,24 @@ CALL_SLOTS = LAST_BID + 1
 MAX_CALLS = 319  # the longest legal auction
 GAME_LEVEL = (5, 5, 4, 4, 3)  # by strain
 
+
+@formula
+def bid_of(level: int, strain: int) -> int:
+    return 5 * level + strain
+
+
+@formula
+def level_of(bid: Whole) -> Whole:
+    return bid // 5
+
+
+@formula
+def strain_of(bid: Whole) -> Whole:
+    return bid % 5
+
+
 CALL_NAMES = {PASS: "P", DOUBLE: "X", REDOUBLE: "XX"} | {
-    5 * level + strain: f"{level}{letters}"
+    bid_of(level, strain): f"{level}{letters}"
     for level in range(1, 8)
     for strain, letters in enumerate(("C", "D", "H", "S", "NT"))
 }
@@ -28,7 +45,11 @@ _SPELLINGS = (
         "RDBL": REDOUBLE,
         "REDOUBLE": REDOUBLE,
     }
-    | {f"{level}{mark}": 5 * level + strain for level in range(1, 8) for strain, mark in enumerate(SUIT_SYMBOLS + "N")}
+    | {
+        f"{level}{mark}": bid_of(level, strain)
+        for level in range(1, 8)
+        for strain, mark in enumerate(SUIT_SYMBOLS + "N")
+    }
 )
 _TOKEN = re.compile(r"[^\s,\-–—]+")
 

@@ -6,9 +6,14 @@ A deal is four hands, North first.
 
 import re
 from collections.abc import Sequence
+from typing import TypeVar
 
+import numpy as np
+
+from bidforge.compiled import formula
 from bidforge.errors import BidforgeError, HandError
 
+Whole = TypeVar("Whole", int, np.ndarray)  # one whole number, or an array of them
 CLUBS, DIAMONDS, HEARTS, SPADES, NOTRUMP = range(5)
 STRAIN_NAMES = ("clubs", "diamonds", "hearts", "spades", "notrump")
 SUIT_SYMBOLS = "♣♦♥♠"
@@ -25,6 +30,32 @@ BIDDER_VULNERABILITY = ("none", "we", "they", "both")
 
 PLAIN_SYMBOLS = str.maketrans("♧♢♡♤", SUIT_SYMBOLS, "\ufe0e\ufe0f")
 _RANK_BIT = {rank: 1 << index for index, rank in enumerate(RANKS)}
+
+
+@formula
+def partner_of(seat: Whole) -> Whole:
+    return seat ^ 2
+
+
+@formula
+def lho_of(seat: Whole) -> Whole:
+    return (seat + 1) & 3
+
+
+@formula
+def rho_of(seat: Whole) -> Whole:
+    return (seat + 3) & 3
+
+
+@formula
+def side_of(seat: Whole) -> Whole:
+    """0 for North-South, 1 for East-West."""
+    return seat & 1
+
+
+@formula
+def other_side(seat: Whole) -> Whole:
+    return ~seat & 1
 
 
 def holding(hand: int, suit: int) -> int:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bidforge.bridge.calls import DOUBLE, PASS
-from bidforge.bridge.cards import HEARTS, NOTRUMP
+from bidforge.bridge.calls import DOUBLE, PASS, level_of, strain_of
+from bidforge.bridge.cards import HEARTS, NOTRUMP, side_of
 from bidforge.compiled import inlined, kernel
 
 IMPS, MATCHPOINTS, TOTAL_POINTS = range(3)
@@ -19,7 +19,7 @@ def contract_score(bid: int, doubled: int, vulnerable: bool, tricks: int) -> int
     """The declaring side's score."""
     if bid == PASS:
         return 0
-    level, strain = bid // 5, bid % 5
+    level, strain = level_of(bid), strain_of(bid)
     over = tricks - 6 - level
     if over < 0:
         if not doubled:
@@ -36,11 +36,11 @@ def contract_score(bid: int, doubled: int, vulnerable: bool, tricks: int) -> int
 @inlined
 def board_score(bid: int, doubled: int, declarer: int, vul: int, tricks: np.ndarray, punish: bool) -> int:
     """North-South's score from a table of tricks by strain and declarer. `punish` doubles a contract that fails."""
-    taken = np.int64(tricks[bid % 5, declarer])
-    if punish and taken < 6 + bid // 5:
+    taken = np.int64(tricks[strain_of(bid), declarer])
+    if punish and taken < 6 + level_of(bid):
         doubled = max(doubled, DOUBLE)
-    score = contract_score(bid, doubled, vul >> (declarer & 1) & 1 == 1, taken)  # type: ignore[arg-type]
-    return -score if declarer & 1 else score
+    score = contract_score(bid, doubled, vul >> side_of(declarer) & 1 == 1, taken)  # type: ignore[arg-type]
+    return -score if side_of(declarer) else score
 
 
 @inlined

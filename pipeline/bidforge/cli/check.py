@@ -5,12 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from bidforge.bridge.scoring import SCORING_FORMS
+from bidforge.check.expectations import read_expectations
+from bidforge.check.regression import BOARDS, MATCH_TOLERANCE, check
+from bidforge.check.reports import write_html, write_json, write_junit
 from bidforge.cli.match import add_boards, chosen_boards
 from bidforge.cli.options import add_json, add_workspace, number, print_json
-from bidforge.quality.check import BOARDS, MATCH_TOLERANCE, check
-from bidforge.quality.check_files import write_html, write_json, write_junit
-from bidforge.quality.expectations import read_expectations
-from bidforge.quality.players import DATABASES, database_named, default_baseline, label, version_named, with_system
+from bidforge.match.players import DATABASES, database_named, default_baseline, label, version_named, with_system
 from bidforge.store.workspace import Workspace
 
 REGRESSION = 1

@@ -9,8 +9,8 @@ import polars as pl
 
 from bidforge.cli.options import add_json, add_workspace
 from bidforge.exchange.reading import read_boards
+from bidforge.jobs.workers import usable_cores
 from bidforge.simulation.comparing import compare, side_by_side, summary
-from bidforge.solving.workers import usable_cores
 from bidforge.store.opening import open_database
 
 

@@ -4,10 +4,10 @@ import argparse
 
 from bidforge.bridge.boards import random_boards
 from bidforge.cli.options import add_json, add_workspace, number, print_json
-from bidforge.quality.changes import difference
-from bidforge.quality.players import DATABASES, database_named, default_baseline, label
-from bidforge.quality.sources import MAX_BOARDS
-from bidforge.quality.statistics import as_json
+from bidforge.match.changes import difference
+from bidforge.match.players import DATABASES, database_named, default_baseline, label
+from bidforge.match.sources import MAX_BOARDS
+from bidforge.statistics import as_json
 from bidforge.store.workspace import Workspace
 
 BOARDS, LISTED = 100_000, 50

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from bidforge.cli.options import add_json, add_workspace, number, print_json
 from bidforge.flows.stopping import stop_on_signals
-from bidforge.solving.workers import ONE_BLAS_THREAD
+from bidforge.jobs.workers import ONE_BLAS_THREAD
 
 if TYPE_CHECKING:
     from bidforge.generate.profile import Profile

@@ -2,8 +2,8 @@
 
 import argparse
 
+from bidforge.check.examples import write_test_hands
 from bidforge.cli.options import add_json, add_workspace, print_json
-from bidforge.quality.examples import write_test_hands
 from bidforge.store.opening import open_database
 
 UNREACHED = 1

@@ -6,7 +6,7 @@ from pathlib import Path
 from bidforge.cli.options import add_json, add_workspace, number, print_json
 from bidforge.store.workspace import Manifest, Workspace
 
-_FIELDS = ("version", "parent", "system", "switches", "scoring", "entries", "put", "dropped", "note", "removed")
+_FIELDS = ("version", "parent", "system", "switches", "scoring", "entries", "put", "dropped", "removed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _why(manifest: Manifest) -> str:
-    note = dict(manifest.note)
+    note = manifest.note.to_json()
     parts = [f"{manifest.put:,} put, {manifest.dropped:,} dropped"] if manifest.put or manifest.dropped else []
     gain, margin = note.pop("gain", None), note.pop("margin", None)
     if gain is not None:
@@ -33,7 +33,12 @@ def run(args: argparse.Namespace) -> None:
         workspace.manifest()  # a damaged current version is an error, where an older one is a warning
     manifests = workspace.history()[-(args.last or 0) :]
     if args.json:
-        print_json([{name: getattr(m, name) for name in _FIELDS} | {"time": m.time.isoformat()} for m in manifests])
+        print_json(
+            [
+                {name: getattr(m, name) for name in _FIELDS} | {"note": m.note.to_json(), "time": m.time.isoformat()}
+                for m in manifests
+            ]
+        )
     elif not manifests:
         print(f"{workspace.path} has no versions yet, and stands for the shipped database.")
     else:

@@ -4,8 +4,8 @@ import argparse
 
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import to_frame
+from bidforge.check.lint import lint
 from bidforge.cli.options import add_json, add_workspace, print_json
-from bidforge.quality.lint import lint
 from bidforge.store.workspace import Workspace
 from bidforge.systems.loading import load_system
 

@@ -10,11 +10,11 @@ from bidforge.bridge.scoring import SCORING_FORMS
 from bidforge.cli.options import add_json, add_workspace, number, print_json
 from bidforge.errors import BidforgeError
 from bidforge.exchange.reading import MAX_SOLVED
-from bidforge.quality import sources
-from bidforge.quality.match import NON_SCORER, play_match
-from bidforge.quality.players import DATABASES, ENGINES, default_baseline, label, player_named
-from bidforge.quality.report import MatchReport, RankingReport, match_report, ranking_report, write_worst
-from bidforge.quality.statistics import as_json
+from bidforge.match import sources
+from bidforge.match.duplicate import NON_SCORER, play_match
+from bidforge.match.players import DATABASES, ENGINES, default_baseline, label, player_named
+from bidforge.match.report import MatchReport, RankingReport, match_report, ranking_report, write_worst
+from bidforge.statistics import as_json
 from bidforge.store.workspace import Workspace
 
 BOARDS, ENGINE_BOARDS = 100_000, 12_000  # for two players; with more, each shares them among its opponents

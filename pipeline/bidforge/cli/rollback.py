@@ -27,8 +27,8 @@ def run(args: argparse.Namespace) -> None:
         raise BidforgeError(f"{args.target!r} is not a version's number, a snapshot file, or `shipped`")
     manifest = workspace.manifest(version)
     if args.json:
-        print_json({"version": version, "parent": manifest.parent, "entries": manifest.entries} | manifest.note)
-    else:
-        print(
-            f"Version {version} is current: a copy of {manifest.note['restored']}, with {manifest.entries:,} entries."
+        print_json(
+            {"version": version, "parent": manifest.parent, "entries": manifest.entries} | manifest.note.to_json()
         )
+    else:
+        print(f"Version {version} is current: a copy of {manifest.note.restored}, with {manifest.entries:,} entries.")

@@ -11,10 +11,10 @@ from bidforge.bridge.scoring import SCORING_FORMS
 from bidforge.cli.deal import add_request, read_request
 from bidforge.cli.options import print_json
 from bidforge.errors import BidforgeError
+from bidforge.jobs.workers import usable_cores
 from bidforge.simulation.dealing import deal_boards
 from bidforge.simulation.questions import answer, pose, solved_for
 from bidforge.solving.optimum import SideOptimum, ten_deal_optimum
-from bidforge.solving.workers import usable_cores
 from bidforge.store.opening import open_database
 
 MAX_DEALS = 100_000

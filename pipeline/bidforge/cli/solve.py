@@ -8,8 +8,8 @@ import sys
 import time
 
 from bidforge.cli.options import add_json, add_workspace, number, print_json
+from bidforge.jobs.workers import usable_cores
 from bidforge.solving.filling import fill
-from bidforge.solving.workers import usable_cores
 from bidforge.store.workspace import BANK, Workspace
 
 DEFAULT_DEALS = 500

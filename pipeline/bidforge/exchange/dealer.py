@@ -11,8 +11,8 @@ from bidforge.bidding.features import NO_SUIT, ROLES, feature
 from bidforge.bidding.index import TOLERANCE
 from bidforge.bidding.position import Position
 from bidforge.bidding.state import their_suits
-from bidforge.bridge.calls import CALL_NAMES, PASS, format_calls
-from bidforge.bridge.cards import STRAIN_NAMES
+from bidforge.bridge.calls import CALL_NAMES, PASS, format_calls, strain_of
+from bidforge.bridge.cards import STRAIN_NAMES, partner_of
 from bidforge.exchange.dealer_terms import SUITS, Terms, within
 from bidforge.exchange.frequent import Turn, usual_ranges
 
@@ -61,7 +61,7 @@ class _Reader:
         name, low, high = condition
         known, table = feature(name), self.table
         if name == "unbid_support":
-            shown = their_suits(table) | table["suits"][table["turn"]] | table["suits"][table["turn"] ^ 2]
+            shown = their_suits(table) | table["suits"][table["turn"]] | table["suits"][partner_of(table["turn"])]
             unbid = [self.terms.term(self.seat, f"{s}.length") for n, s in enumerate(SUITS) if not shown >> n & 1]
             at_most = _any(within(length, 0, high, 0, 13) for length in unbid) if high < 13 else YES
             return _all([*(within(length, low, 13, 0, 13) for length in unbid), at_most])
@@ -97,7 +97,7 @@ class _Reader:
         exact = entry.share == 1 and (role == FIXED or _is_expressible(role))
         exact &= not (call == PASS and position.forced) and not (defined and defined.optional)
         cases = []
-        for suits in product(*([call % 5] if own == role else [0, 1, 2, 3, NO_SUIT] for own in roles)):
+        for suits in product(*([strain_of(call)] if own == role else [0, 1, 2, 3, NO_SUIT] for own in roles)):
             own = dict(zip(roles, suits, strict=True))
             tests = [self._condition(condition, own) for condition in entry.conditions]
             cases.append(_all([*map(self._is, roles, suits), *filter(None, tests)]))

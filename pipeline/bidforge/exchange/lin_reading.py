@@ -12,7 +12,7 @@ from bidforge.bridge.cards import NORTH, SOUTH
 from bidforge.errors import BidforgeError
 from bidforge.exchange.records import (
     BoardRecord,
-    Problem,
+    RecordFault,
     read_hands,
     read_vulnerability,
     usual_dealer,
@@ -67,7 +67,7 @@ def _dotted(hand: str) -> str:
     return hand if hand.upper().strip("SHDC ") else ""
 
 
-def read_lin(text: str) -> Iterator[BoardRecord | Problem]:
+def read_lin(text: str) -> Iterator[BoardRecord | RecordFault]:
     """Each game that has a deal, or why it cannot be read."""
     if "lin=" in text or "|" not in text:
         text = _LINK.sub(lambda link: unquote_plus(link[1] or link[0]).replace("\n", " "), text)
@@ -97,6 +97,6 @@ def read_lin(text: str) -> Iterator[BoardRecord | Problem]:
             vul = read_vulnerability(tags["sv"][0] or "o" if "sv" in tags else "", label)
             calls = without_spare_passes(list(chain.from_iterable(map(_calls, game.calls))))
         except BidforgeError as error:
-            yield Problem.left_out(line, label, error)
+            yield RecordFault.left_out(line, label, error)
         else:
             yield BoardRecord(line, label, dealer, vul, hands, bytes(calls))

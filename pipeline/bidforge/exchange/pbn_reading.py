@@ -11,7 +11,7 @@ from bidforge.bridge.cards import SEATS, parse_seat
 from bidforge.errors import AuctionError, BidforgeError
 from bidforge.exchange.records import (
     BoardRecord,
-    Problem,
+    RecordFault,
     is_closed,
     passed_out,
     read_hands,
@@ -143,7 +143,7 @@ def _auction(section: str) -> tuple[int, list[int] | None]:
 _seat = lru_cache(maxsize=64)(parse_seat)
 
 
-def read_pbn(text: str) -> Iterator[BoardRecord | Problem]:
+def read_pbn(text: str) -> Iterator[BoardRecord | RecordFault]:
     """Each game that has a deal, or why it cannot be read."""
     values: dict[str, str] = {}
     last: dict[str, str] = {}
@@ -179,15 +179,17 @@ def read_pbn(text: str) -> Iterator[BoardRecord | Problem]:
             column = values.get("auction", "")
             caller = dealer if column in _UNKNOWN else (_seat(column) + waiting) % 4
         except BidforgeError as error:
-            yield Problem.left_out(line_of(reading), label, error)
+            yield RecordFault.left_out(line_of(reading), label, error)
             continue
         if dealer is None:
             dealer = usual_dealer(label, first_seat) if caller is None else caller
         at = line_of("auction" if "auction" in game else "deal")
         if calls is None:
-            yield Problem(at, "auction left out: it has an insufficient bid or a call out of turn")
+            yield RecordFault(at, "auction left out: it has an insufficient bid or a call out of turn")
         elif calls and caller not in (None, dealer):
-            yield Problem(at, f"auction left out: {SEATS[caller or 0]} calls first, but {SEATS[dealer]} is the dealer")
+            yield RecordFault(
+                at, f"auction left out: {SEATS[caller or 0]} calls first, but {SEATS[dealer]} is the dealer"
+            )
             calls = None
         table = game.get("optimumresulttable", _ABSENT)[1]
         heading = values["optimumresulttable"] if table.strip() else game.get("doubledummytricks", _ABSENT)[0]

@@ -23,7 +23,7 @@ from bidforge.compiled import kernel
 from bidforge.errors import BidforgeError
 from bidforge.exchange.lin_reading import read_lin
 from bidforge.exchange.pbn_reading import read_pbn, read_table
-from bidforge.exchange.records import BoardRecord, Problem
+from bidforge.exchange.records import BoardRecord, RecordFault
 from bidforge.files import read_text
 from bidforge.solving.solver import solve
 
@@ -98,14 +98,14 @@ def read_boards(path: Path) -> BoardFile:
         raise BidforgeError(f"{path} has no boards: it has neither PBN's [Deal \"…\"] nor LIN's md|…|")
     found = list(read_pbn(text) if is_pbn else read_lin(text))
     records = [item for item in found if isinstance(item, BoardRecord)]
-    problems = [item for item in found if isinstance(item, Problem)]
+    problems = [item for item in found if isinstance(item, RecordFault)]
 
     recorded, faults = _auctions(records)
     if (faults != _LEGAL).any():
         checked = list(zip(records, faults.tolist(), strict=True))
         records = [record for record, fault in checked if fault == _LEGAL]
         problems += [
-            Problem.left_out(record.line, record.label, illegal_call(record.calls, fault))
+            RecordFault.left_out(record.line, record.label, illegal_call(record.calls, fault))
             for record, fault in checked
             if fault != _LEGAL
         ]

@@ -17,15 +17,15 @@ _VULNERABILITIES = {
 _NUMBER = re.compile(r"\d{1,9}")
 
 
-class Problem(NamedTuple):
+class RecordFault(NamedTuple):
     """Why a record, or its auction, was left out."""
 
     line: int
     message: str
 
     @staticmethod
-    def left_out(line: int, label: str, cause: Exception) -> "Problem":
-        return Problem(line, f"{f'board {label[:20]}' if label else 'record'} left out: {cause}")
+    def left_out(line: int, label: str, cause: Exception) -> "RecordFault":
+        return RecordFault(line, f"{f'board {label[:20]}' if label else 'record'} left out: {cause}")
 
 
 class BoardRecord(NamedTuple):

@@ -11,7 +11,7 @@ from prefect.settings import get_current_settings, temporary_settings
 from bidforge.errors import BidforgeError
 from bidforge.flows.server import PATIENCE_SECONDS, check_server
 from bidforge.flows.tasks import PrefectRunner
-from bidforge.generate.runner import Job, Result
+from bidforge.jobs.runner import Job, Returned
 
 try:
     import distributed
@@ -34,7 +34,7 @@ def _prepare_worker(api: dict[Any, Any], warm_up: Callable[[], object]) -> None:
     warm_up()
 
 
-def _on_one_thread(function: Callable[[Job], Result], job: Job) -> Result:
+def _on_one_thread(function: Callable[[Job], Returned], job: Job) -> Returned:
     """As on a local worker: a matrix product rounds differently when threads share it."""
     with threadpool_limits(1):
         return function(job)
@@ -88,7 +88,7 @@ class DaskRunner(PrefectRunner):
             raise BidforgeError(f"lost the Dask scheduler at {self._address}") from None
         return future
 
-    def bind(self, function: Callable[[Job], Result], job: Job) -> Callable[[], Result]:
+    def bind(self, function: Callable[[Job], Returned], job: Job) -> Callable[[], Returned]:
         return partial(_on_one_thread, function, job)
 
     def result(self, future: Any) -> Any:

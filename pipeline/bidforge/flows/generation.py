@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from bidforge.flows.server import prefect_server, server_error
 from bidforge.generate.profile import Profile
-from bidforge.generate.runner import Result
-from bidforge.solving.workers import Workers, usable_cores
+from bidforge.jobs.runner import Returned
+from bidforge.jobs.workers import Workers, usable_cores
 
 if TYPE_CHECKING:
     from bidforge.flows.tasks import PrefectRunner
@@ -88,8 +88,8 @@ def starting_runner(
 
 
 def run_flow(
-    work: Callable[[Progress], Result], runner: "PrefectRunner", parameters: dict[str, Any], progress: Progress
-) -> Result:
+    work: Callable[[Progress], Returned], runner: "PrefectRunner", parameters: dict[str, Any], progress: Progress
+) -> Returned:
     """Do some work as a flow run, whose parameters and progress show on the server."""
     from httpx import HTTPError
     from prefect import flow, get_run_logger

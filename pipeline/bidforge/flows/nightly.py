@@ -77,8 +77,8 @@ class Night:
 
 @task(name="check", cache_policy=NO_CACHE, persist_result=False)
 def _check(workspace: Path, version: int, baseline: int, folder: Path) -> tuple[bool, list[str]]:
-    from bidforge.quality.check import check_workspace
-    from bidforge.quality.check_files import write_html
+    from bidforge.check.regression import check_workspace
+    from bidforge.check.reports import write_html
 
     report = check_workspace(workspace, version, baseline)
     write_html(report, folder / "check.html")

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from bidforge.errors import BidforgeError
 from bidforge.flows import OWN_HOME, QUIET
-from bidforge.solving.workers import ONE_THREAD, Child, WorkerLost
+from bidforge.jobs.workers import ONE_THREAD, Child, WorkerLost
 
 LOOPBACK = "127.0.0.1"
 PATIENCE_SECONDS = 10  # for a server or scheduler to answer at all

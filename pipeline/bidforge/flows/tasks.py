@@ -11,8 +11,8 @@ from prefect.futures import PrefectFuture
 from prefect.states import State
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
-from bidforge.generate.runner import Job, Result
-from bidforge.solving.workers import WorkerLost, Workers
+from bidforge.jobs.runner import Job, Returned
+from bidforge.jobs.workers import WorkerLost, Workers
 
 RETRIES = 2
 
@@ -43,7 +43,7 @@ class PrefectRunner:
     workers: int
     task_runner: TaskRunner[Any]
 
-    def map(self, stage: str, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    def map(self, stage: str, function: Callable[[Job], Returned], jobs: Sequence[Job]) -> list[Returned]:
         # Prefect searches and copies arguments that are collections or dataclasses, but leaves a partial alone.
         futures = [_task(stage).submit(self.bind(function, job)) for job in jobs]
         results = [self.result(future) for future in futures]
@@ -52,10 +52,10 @@ class PrefectRunner:
             context.task_run_assets.clear()
         return results
 
-    def bind(self, function: Callable[[Job], Result], job: Job) -> Callable[[], Result]:
+    def bind(self, function: Callable[[Job], Returned], job: Job) -> Callable[[], Returned]:
         return partial(function, job)
 
-    def result(self, future: PrefectFuture[Result]) -> Result:
+    def result(self, future: PrefectFuture[Returned]) -> Returned:
         return future.result()
 
     def stop(self) -> None:
@@ -70,7 +70,7 @@ class LocalRunner(PrefectRunner):
         self.workers = pool.count
         self.task_runner = ThreadPoolTaskRunner(max_workers=pool.count)
 
-    def bind(self, function: Callable[[Job], Result], job: Job) -> Callable[[], Result]:
+    def bind(self, function: Callable[[Job], Returned], job: Job) -> Callable[[], Returned]:
         return partial(self._pool.call, function, job)
 
     def stop(self) -> None:

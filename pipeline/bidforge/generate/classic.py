@@ -14,11 +14,11 @@ from bidforge.bidding.features import HCP, LENGTH, SEMIBALANCED
 from bidforge.bidding.index import changeable
 from bidforge.bridge.auction import cheapest_level, is_game, replay
 from bidforge.bridge.boards import Boards, boards_from
-from bidforge.bridge.calls import CALL_NAMES, PASS, format_calls
+from bidforge.bridge.calls import CALL_NAMES, PASS, bid_of, format_calls, strain_of
 from bidforge.bridge.cards import BIDDER_VULNERABILITY, NOTRUMP, STRAIN_NAMES, format_deal, format_hand, seen_from
-from bidforge.generate.gaps import against_par, unmatched_calls
-from bidforge.generate.stored import Stored, load
+from bidforge.match.gap_figures import against_par, unmatched_calls
 from bidforge.solving.optimum import side_optimum
+from bidforge.store.scratch import Stored, load
 from bidforge.store.workspace import Workspace
 
 SCREENED_DEALS = 4000
@@ -48,12 +48,12 @@ def worst_gaps(database: Database, boards: Boards, count: int, rng: np.random.Ge
 
 def entry_for(hand: int, calls: list[int], target: int) -> Entry | None:
     """The entry that heads for a contract: straight to game or slam once partner has spoken, else the cheapest bid."""
-    auction, strain, mind = replay(calls), target % 5, new_mind()[0]
+    auction, strain, mind = replay(calls), strain_of(target), new_mind()[0]
     pick_up(mind, 0, hand, 0, False)
     values, partner_spoke = mind["values"][0], any(calls[-2::-4])
     if target <= auction["bid"] or (strain != NOTRUMP and values[LENGTH + strain] < 4 - partner_spoke):
         return None
-    call = target if partner_spoke and is_game(target) else 5 * cheapest_level(auction, strain) + strain
+    call = target if partner_spoke and is_game(target) else bid_of(cheapest_level(auction, strain), strain)
     if strain == NOTRUMP:
         shape = Condition("semibalanced", values[SEMIBALANCED], 1)
     else:

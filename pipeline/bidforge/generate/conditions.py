@@ -29,7 +29,7 @@ class Demands(NamedTuple):
     condition: float
 
 
-class Pool(NamedTuple):
+class Samples(NamedTuple):
     """The samples of one list, and what the list as it stands does with each."""
 
     bins: np.ndarray  # uint8 [sample, feature]
@@ -48,7 +48,7 @@ _CUT = Demands(2.0, 0.0, 0.0, 0.0, 0.0)
 
 
 @kernel
-def count_failures(pool: Pool, action: int, low: np.ndarray, high: np.ndarray) -> None:
+def count_failures(pool: Samples, action: int, low: np.ndarray, high: np.ndarray) -> None:
     """How many of a rule's conditions each sample fails. A call that cannot be made counts as two."""
     failures, values = pool.failures, pool.values[action]
     for sample in range(len(failures)):
@@ -61,7 +61,7 @@ def count_failures(pool: Pool, action: int, low: np.ndarray, high: np.ndarray) -
 
 
 @kernel
-def insert_rule(pool: Pool, place: int, action: int) -> None:
+def insert_rule(pool: Samples, place: int, action: int) -> None:
     """Put the rule whose failures were counted last into the list."""
     ahead, values = (1 << place) - 1, pool.values[action]
     for sample in range(len(values)):
@@ -73,7 +73,7 @@ def insert_rule(pool: Pool, place: int, action: int) -> None:
 
 
 @kernel
-def remove_rule(pool: Pool, place: int, actions: np.ndarray) -> None:
+def remove_rule(pool: Samples, place: int, actions: np.ndarray) -> None:
     """Take a rule out of the list. `actions` are those of the rules that remain."""
     ahead = (1 << place) - 1
     for sample in range(len(pool.first)):
@@ -139,7 +139,7 @@ def _best_bounds(sums: np.ndarray, low: int, high: int, demands: Demands, narrow
 
 @allocating
 def tune(
-    pool: Pool, action: int, low: np.ndarray, high: np.ndarray, place: int, rules: int, demands: Demands, moves: int
+    pool: Samples, action: int, low: np.ndarray, high: np.ndarray, place: int, rules: int, demands: Demands, moves: int
 ) -> tuple[int, float, float, int]:
     """Improve in place the bounds of a rule that is not in the list, and find where it belongs.
 
@@ -203,7 +203,9 @@ def tune(
 
 
 @allocating
-def peel(pool: Pool, among: np.ndarray, action: int, features: np.ndarray, low: np.ndarray, high: np.ndarray) -> float:
+def peel(
+    pool: Samples, among: np.ndarray, action: int, features: np.ndarray, low: np.ndarray, high: np.ndarray
+) -> float:
     """Look for a corner of these samples where the action gains, and narrow the bounds to it.
 
     While the action loses on the whole, each cut keeps the part that does best against the mean. Returns the

@@ -7,7 +7,7 @@ import polars as pl
 
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import LAST_RESORT, Condition, Entry, from_frame, to_frame
-from bidforge.generate.evidence import Trial
+from bidforge.validate.evidence import Trial
 
 STRENGTHS = ("hcp", "points", "rule_of_20")  # and points in support of a suit
 CLEAR_GAIN = 3.0  # standard errors, on the deals that propose it

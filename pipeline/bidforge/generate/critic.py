@@ -14,11 +14,11 @@ from bidforge.bidding.situations import SITUATIONS
 from bidforge.compiled import kernel
 from bidforge.errors import BidforgeError
 from bidforge.files import DATA
-from bidforge.generate import network
-from bidforge.generate.network import Weights
 from bidforge.generate.rollouts import HOPELESS, IMP, OPTIONS, UNAVAILABLE
 from bidforge.generate.vocabulary import FEATURE_COUNT, MISSING
 from bidforge.shards import read_shard, write_shard
+from bidforge.simulation import network
+from bidforge.simulation.network import Weights
 
 SHIPPED_CRITIC = DATA / "critic"  # a folder that holds one shard
 BATCH = 512

@@ -13,10 +13,10 @@ from bidforge.bidding.entry import Entry, to_frame
 from bidforge.bidding.situations import SITUATIONS
 from bidforge.errors import BidforgeError
 from bidforge.generate.critic import Critic
-from bidforge.generate.runner import Runner
 from bidforge.generate.shards import MOST_SAMPLES, FitJob, Fitted, MeasureJob, Played, PlayJob, checksum, learn, play
-from bidforge.generate.stored import Stored, load, write_entries
+from bidforge.jobs.runner import Runner
 from bidforge.shards import log, writing
+from bidforge.store.scratch import Stored, load, write_entries
 
 ENTRY_COST = 1.2e-5  # IMPs a board that an entry must gain to be worth reading
 SAMPLES_A_BOARD = 3.0

@@ -7,10 +7,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bidforge.bidding.entry import Entry
-from bidforge.generate.conditions import MAX_RULES, Demands, Pool, count_failures, insert_rule, peel, remove_rule, tune
-from bidforge.generate.proposals import are_twins
+from bidforge.generate.conditions import (
+    MAX_RULES,
+    Demands,
+    Samples,
+    count_failures,
+    insert_rule,
+    peel,
+    remove_rule,
+    tune,
+)
 from bidforge.generate.rollouts import BASE, IMP, UNAVAILABLE
 from bidforge.generate.vocabulary import ACTION_COUNT, ACTIONS, FEATURE_COUNT, MAX_CONDITIONS, Rule, testable
+from bidforge.validate.refusals import are_twins
 
 # Standard errors of gain, here and in `demands`. A pair is for no caution and for full caution.
 NEW_ENTRY, PER_CONDITION, NEW_CALL = 1.3, 0.1, 1.5
@@ -47,7 +56,7 @@ class ListSearch:
     def __init__(self, bins: np.ndarray, values: np.ndarray, entries: Sequence[Entry], terms: Terms) -> None:
         """`bins` are by sample and feature, and `values` by option and sample."""
         count, bins = len(bins), np.ascontiguousarray(bins)
-        self.pool = Pool(
+        self.pool = Samples(
             bins,
             np.ascontiguousarray(bins.T),
             np.ascontiguousarray(values[:BASE]),

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from bidforge.generate.profile import Profile, Work
-from bidforge.generate.runner import Job, Result, Runner
 from bidforge.generate.solving import OPTIMUM_SECONDS
+from bidforge.jobs.runner import Job, Returned, Runner
 
 FIRST_BOARDS, MOST_BOARDS = 20_000, 300_000  # a round, on one worker
 LONGEST_ROUND = 35.0  # seconds: a stopped run loses about this much
@@ -17,7 +17,7 @@ FIRST_MERGE, LONGEST_UNMERGED = 150.0, 1800.0  # seconds
 FIXED_SHARD = 20_000  # boards
 
 
-def _timed(function: Callable[[Job], Result], job: Job) -> tuple[Result, float]:
+def _timed(function: Callable[[Job], Returned], job: Job) -> tuple[Returned, float]:
     started = time.process_time()
     return function(job), time.process_time() - started
 
@@ -30,8 +30,8 @@ class Metered:
     workers: int
     seconds: float = 0.0
 
-    def map(self, stage: str, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
-        timed: list[tuple[Result, float]] = self.inner.map(stage, partial(_timed, function), jobs) if jobs else []
+    def map(self, stage: str, function: Callable[[Job], Returned], jobs: Sequence[Job]) -> list[Returned]:
+        timed: list[tuple[Returned, float]] = self.inner.map(stage, partial(_timed, function), jobs) if jobs else []
         self.seconds += sum(seconds for _, seconds in timed)
         return [result for result, _ in timed]
 

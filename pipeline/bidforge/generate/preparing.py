@@ -14,19 +14,20 @@ from bidforge.bidding.situations import SITUATIONS
 from bidforge.bridge.boards import boards_from
 from bidforge.errors import BidforgeError
 from bidforge.generate.critic import SHIPPED_CRITIC, Critic
-from bidforge.generate.evidence import Trial
 from bidforge.generate.profile import Profile
 from bidforge.generate.proposals import Proposer
 from bidforge.generate.rollouts import sample_gaps
-from bidforge.generate.significance import judge_candidates
-from bidforge.generate.submission import follow_system, system_name
-from bidforge.generate.validation import renew_test_hands
 from bidforge.shards import log, shard_names
 from bidforge.solving.bank import shipped_bank
 from bidforge.store.candidates import ADD
+from bidforge.store.following import follow_system, system_name
+from bidforge.store.manifests import Note
 from bidforge.store.snapshots import shipped_database
 from bidforge.store.workspace import Conflict, Workspace
 from bidforge.systems.loading import SHIPPED_SYSTEMS, load_system
+from bidforge.validate.evidence import Trial
+from bidforge.validate.merging import renew_test_hands
+from bidforge.validate.significance import judge_candidates
 
 
 def prepare_workspace(workspace: Workspace, profile: Profile) -> None:
@@ -36,13 +37,13 @@ def prepare_workspace(workspace: Workspace, profile: Profile) -> None:
         with suppress(Conflict):  # another run got there first
             if profile.from_scratch:
                 book = Database(to_frame(load_system(name).entries), scoring=profile.scoring or "imps")
-                workspace.create(book, name, note={"book": "changed"})
+                workspace.create(book, name, note=Note(book="changed"))
             else:  # situation entries suit any system, so a user's own starts from those of SAYC
                 nearest = name if name in SHIPPED_SYSTEMS else "sayc"
-                workspace.create(shipped_database(nearest), nearest, note={"restored": "the shipped database"})
+                workspace.create(shipped_database(nearest), nearest, note=Note(restored="the shipped database"))
     elif (
         profile.from_scratch
-        and not (workspace.abandoned_runs() and workspace.history()[0].note.get("book"))  # resuming such a run
+        and not (workspace.abandoned_runs() and workspace.history()[0].note.book)  # resuming such a run
         and "generated" in workspace.database().entries["origin"]
     ):
         raise BidforgeError(
@@ -51,7 +52,7 @@ def prepare_workspace(workspace: Workspace, profile: Profile) -> None:
         )
     version = follow_system(workspace, profile.system)
     if profile.scoring and profile.scoring != workspace.manifest(version).scoring:
-        workspace.commit(version, to_frame([]), note={"scoring": profile.scoring}, scoring=profile.scoring)
+        workspace.commit(version, to_frame([]), note=Note(scoring=profile.scoring), scoring=profile.scoring)
 
 
 def _critics(workspace: Workspace) -> list[Path]:
@@ -82,7 +83,7 @@ def keep_critic(workspace: Workspace, critic: Critic) -> None:
 def needs_measuring(workspace: Workspace) -> bool:
     """Whether the book has changed since the current version's model was measured."""
     model = workspace.manifest().model
-    return any(old.model == model and old.note.get("book") == "changed" for old in workspace.history())
+    return any(old.model == model and old.note.book == "changed" for old in workspace.history())
 
 
 def revalidate(workspace: Workspace, measured: Database, trial: Trial, proposer: Proposer, profile: Profile) -> int:
@@ -101,7 +102,7 @@ def revalidate(workspace: Workspace, measured: Database, trial: Trial, proposer:
         replace(measured, entries=measured.entries.filter(~pl.col("id").is_in(losers))), trial
     )
     dead = dead if automatic else []
-    note = {"run": proposer.run, "book": "measured"}
+    note = Note(run=proposer.run, book="measured")
     with suppress(Conflict):  # the next run will measure instead
         workspace.commit(proposer.parent, to_frame(renewed), [*losers, *dead], measured.model, note)
     return len(losers) + len(dead)

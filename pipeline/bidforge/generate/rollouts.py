@@ -6,25 +6,32 @@ import numpy as np
 
 from bidforge.bidding import features as f
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import LAST_RESORT
-from bidforge.bidding.evaluation import new_mind, take_turn
-from bidforge.bidding.index import GENERATED_EXACT, GENERATED_SITUATION, NONE, TIER_WIDTH, Index
+from bidforge.bidding.evaluation import new_mind
+from bidforge.bidding.index import (
+    GENERATED_EXACT,
+    GENERATED_MEANING,
+    GENERATED_SITUATION,
+    NONE,
+    Index,
+    is_gap,
+)
 from bidforge.bidding.judgement import judge
-from bidforge.bidding.matcher import GENERATED_MEANING, admit, choose
-from bidforge.bidding.play import deal_in, finish, hear_call, make_call, sit_down
+from bidforge.bidding.matcher import admit, choose
+from bidforge.bidding.play import deal_in, hear_call, make_call, sit_down
 from bidforge.bidding.situations import SITUATIONS
 from bidforge.bidding.state import TABLE, situation_of
-from bidforge.bridge.auction import cheapest_level, declarer, is_game, is_over
+from bidforge.bridge.auction import is_over
 from bidforge.bridge.boards import Boards
-from bidforge.bridge.calls import CALL_SLOTS, DOUBLE, PASS, REDOUBLE
-from bidforge.bridge.scoring import MATCHPOINTS, SCORING_FORMS, board_score, swing
-from bidforge.compiled import NO, YES, Record, as_int, inlined, kernel
+from bidforge.bridge.calls import CALL_SLOTS, PASS
+from bidforge.bridge.cards import partner_of, side_of
+from bidforge.bridge.scoring import MATCHPOINTS, SCORING_FORMS
+from bidforge.compiled import Record, as_int, inlined, kernel
 from bidforge.generate.measuring import TRICK_ROW, write_trick_rows
 from bidforge.generate.vocabulary import ACTION_COUNT, CALLS, FEATURE_COUNT, GRID, MISSING, TOP_BIN
+from bidforge.simulation.trying import blend, is_plausible, roll_out
 
 IMP = 100  # values are whole numbers of this unit
 UNITS = (1.0 * IMP, 10.0 * IMP, IMP / 40)  # by scoring form: about as much spread as IMPs have
-PUNISHED_SHARE = 0.1  # of a value comes from the score with failing contracts doubled, or self-play overbids
 ACTION_COST = 2  # for any call but pass
 HOPELESS = -6 * IMP - 1  # the value of a call that is not worth a rollout. Those of the others are even.
 UNAVAILABLE = -(1 << 15)
@@ -62,45 +69,6 @@ class Rollouts:
 
 
 @kernel
-def roll_out(
-    index: Index, tables: np.ndarray, mind: Record, call: int, vul: int, tricks: np.ndarray
-) -> tuple[int, int]:
-    """The caller's scores, as bid and punished, if `call` is made at tables[0]. tables[1] is scratch space."""
-    tables[1] = tables[0]
-    table, sign = tables[1], -1 if tables[0]["turn"] & 1 else 1
-    take_turn(table, mind)
-    hear_call(index, table, mind, call)
-    finish(index, table, mind)
-    bid, doubled, seat = table["bid"], table["doubled"], declarer(table)
-    take_turn(tables[0], mind)
-    as_bid = board_score(bid, doubled, seat, vul, tricks, NO)
-    return sign * as_bid, sign * board_score(bid, doubled, seat, vul, tricks, YES)
-
-
-@inlined
-def blend(ours: tuple[int, int], other: tuple[int, int], form: int) -> float:
-    """What one pair of scores from roll_out gains on another."""
-    return (1 - PUNISHED_SHARE) * swing(ours[0] - other[0], form) + PUNISHED_SHARE * swing(ours[1] - other[1], form)
-
-
-@inlined
-def is_gap(index: Index, row: int) -> bool:
-    """Whether a choice was left to entries that a run may change, or to none."""
-    return row == NONE or index.rules[row]["group"] != 0 or index.rules[row]["rank"] >= LAST_RESORT * TIER_WIDTH
-
-
-@inlined
-def _is_plausible(table: Record, values: np.ndarray, call: int) -> bool:
-    if call <= REDOUBLE:
-        return call != DOUBLE or values[f.CONTRACT_MARGIN] < 0.5 or values[f.HCP] >= 5
-    level, strain = call // 5, call % 5
-    short = 6 + level - values[f.TRICKS + strain]
-    if level >= 6:
-        return short < (3.0 if values[f.WE_HOLD] == 0 and is_game(table["bid"]) else 1.8)
-    return short < (4.0 if values[f.WE_HOLD] == 0 or level == cheapest_level(table, strain) else 2.8)
-
-
-@kernel
 def find_calls(index: Index, table: Record, mind: Record, work: Record) -> None:
     """Find the call that each action stands for, and which of those calls are plausible."""
     if mind["stage"] < f.JUDGED:
@@ -113,7 +81,7 @@ def find_calls(index: Index, table: Record, mind: Record, work: Record) -> None:
         work["calls"][action] = call
         if call >= PASS and work["values"][call] == UNAVAILABLE:
             work["values"][call] = HOPELESS
-            if _is_plausible(table, mind["values"][table["turn"]], call):
+            if is_plausible(table, mind["values"][table["turn"]], call):
                 work["plausible"][work["options"]] = call
                 work["options"] += 1
 
@@ -157,13 +125,13 @@ def _sample_boards(
             meaning, situation, gap = mind["meaning"], situation_of(table), is_gap(index, mind["row"])
             gaps[situation] += gap
             if gap and count < len(samples) and np.random.random() < rates[situation]:
-                sample, sign = samples[count], -1 if table["turn"] & 1 else 1
+                sample, sign = samples[count], -1 if side_of(table["turn"]) else 1
                 base = choose(index, table, mind, as_int(GENERATED), as_int(NONE))
                 if is_gap(index, mind["row"]):  # not so if a pinned entry waits behind an exact one
                     count += 1
                 find_calls(index, table, mind, work)
                 _describe(table, mind, sample, work)
-                if honest and count % 6 == 0 and (call != PASS or table["actions"][table["turn"] ^ 2]):
+                if honest and count % 6 == 0 and (call != PASS or table["actions"][partner_of(table["turn"])]):
                     rows = write_trick_rows(table, mind, tricks[board], trick_rows, rows)
                 if not scored:
                     own = roll_out(index, tables, mind, call, vuls[board], tricks[board])

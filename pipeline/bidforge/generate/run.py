@@ -18,26 +18,27 @@ from bidforge.bridge.boards import Deals, boards_from
 from bidforge.errors import BidforgeError
 from bidforge.exchange.reading import read_boards
 from bidforge.generate import classic
+from bidforge.generate.checkpoint import Checkpoint
 from bidforge.generate.critic import Critic
 from bidforge.generate.draft import MATURE_ROUNDS, Draft, Rounds
-from bidforge.generate.evidence import Trial, disagreements
-from bidforge.generate.gaps import gap_figures
 from bidforge.generate.lists import ListSearch, Terms
 from bidforge.generate.measuring import observe
-from bidforge.generate.merging import Checkpoint
 from bidforge.generate.pace import ClockPace, FixedPace, Metered, Pace
 from bidforge.generate.preparing import keep_critic, needs_measuring, prepare_workspace, revalidate, starting_critic
 from bidforge.generate.profile import Profile
-from bidforge.generate.proposals import Proposer, Refusals
+from bidforge.generate.proposals import Proposer
 from bidforge.generate.rollouts import sample_gaps
-from bidforge.generate.runner import Runner
 from bidforge.generate.solving import SolveJob, solve_deals
-from bidforge.generate.stored import Stored, write_entries
 from bidforge.generate.summary import Summary
-from bidforge.generate.witnesses import wander
-from bidforge.quality.match import duplicate
+from bidforge.jobs.runner import Runner
+from bidforge.match.duplicate import duplicate
+from bidforge.match.gap_figures import gap_figures
 from bidforge.solving.bank import shipped_bank
+from bidforge.store.scratch import Stored, write_entries
 from bidforge.store.workspace import Workspace
+from bidforge.validate.evidence import Trial, disagreements
+from bidforge.validate.refusals import Refusals
+from bidforge.validate.test_cases import wander
 
 Progress = Callable[[str], None]
 BOARDS_AN_ENTRY = 300  # about how many pooled boards it takes to find each generated entry
@@ -114,7 +115,7 @@ class _Run:
                 left = self.workspace.scratch(name)
                 if draft is None and (found := Draft.adopt(left, self.scratch)):
                     since = [old for old in self.workspace.history() if old.version >= found.base]
-                    if since and not since[0].removed and all(set(old.note) >= {"gain"} for old in since[1:]):
+                    if since and not since[0].removed and all(old.note.gain is not None for old in since[1:]):
                         draft = found
                         draft.save()
                         self.say(f"Resuming from run {name}")

@@ -13,13 +13,13 @@ from bidforge.bidding.situations import SITUATIONS
 from bidforge.bridge.boards import Boards, Deals, boards_from, random_boards, random_hands
 from bidforge.bridge.calls import format_calls, parse_calls
 from bidforge.generate.critic import Critic
-from bidforge.generate.estimator import estimate
 from bidforge.generate.lists import Fit, ListSearch, Terms
 from bidforge.generate.measuring import Observations, observe, remeasure, trick_sums
-from bidforge.generate.network import Weights
 from bidforge.generate.rollouts import BASE, IMP, sample_gaps
-from bidforge.generate.stored import Stored, load, write_model
 from bidforge.shards import writing
+from bidforge.simulation.estimator import estimate
+from bidforge.simulation.network import Weights
+from bidforge.store.scratch import Stored, load, write_model
 from bidforge.store.workspace import Workspace
 
 BOARDS_A_DEAL = 4  # more would save estimating, but make samples lean on each other

@@ -1,1 +1,1 @@
-"""Measuring a database: matches, statistics, regression checks and outside engines."""
+"""The names under which docs/checking.md offers matches to Python programs. The work is in `bidforge.match`."""

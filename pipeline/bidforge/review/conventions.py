@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from bidforge.generate.submission import follow_system
 from bidforge.review.desk import Desk
+from bidforge.store.following import follow_system
 from bidforge.systems.loading import Convention, load_system
 from bidforge.systems.reading import choose_from
 

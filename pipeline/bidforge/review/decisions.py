@@ -15,13 +15,13 @@ import polars as pl
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import Entry
 from bidforge.errors import BidforgeError
-from bidforge.generate.proposals import PERSON, is_held
-from bidforge.generate.submission import REVIEW, Outcome, assess, entries_by_id, impose, submit
 from bidforge.review.desk import Desk
 from bidforge.review.queue import Item, row_item, verdict_json
-from bidforge.store.candidates import ACCEPTED, ADD, CHANGE, DROP, REJECTED, WAITING, Candidate, Verdict
+from bidforge.review.submission import Submission, assess, entries_by_id, impose, submit
+from bidforge.store.candidates import ACCEPTED, ADD, CHANGE, DROP, PERSON, REJECTED, REVIEW, WAITING, Candidate, Verdict
 from bidforge.store.ledger import ledger
 from bidforge.store.workspace import file_lock
+from bidforge.validate.refusals import is_held
 
 MAX_DECIDED = 20_000
 MAX_NOTE = 2000
@@ -83,7 +83,7 @@ def _rejection(item: Item, reason: str, note: str, parent: int, time: datetime) 
     return replace(item.verdict, override=False, **changes)  # type: ignore[arg-type]
 
 
-def _acceptance_summary(desk: Desk, outcome: Outcome, asked: int) -> str:
+def _acceptance_summary(desk: Desk, outcome: Submission, asked: int) -> str:
     merged = sum(verdict.verdict == ACCEPTED for verdict in outcome.verdicts)
     if not merged:
         return f"Not accepted: {outcome.verdicts[0].reason}." if asked == 1 else f"None of {asked:,} passed validation."
@@ -166,7 +166,7 @@ def reversal(desk: Desk, items: Sequence[Item], current: Database) -> list[Candi
     changes = [written(desk, DROP, now[item.candidate.entry.id]) for item in live if item.candidate.change == ADD]
     for parent in sorted({item.verdict.parent for item in live}, reverse=True):
         changed = [i.candidate.entry.id for i in live if i.verdict.parent == parent and i.candidate.change != ADD]
-        shadowed = desk.workspace.manifest(parent + 1).note.get("shadowed", [])
+        shadowed = desk.workspace.manifest(parent + 1).note.shadowed or []
         changes += _as_in(desk, parent, [*changed, *set(shadowed) - entries_by_id(current, shadowed).keys()], current)
     return list({change.entry.id: change for change in changes}.values())
 

@@ -23,7 +23,7 @@ from bidforge.bidding.index import NONE
 from bidforge.bidding.position import Position
 from bidforge.bidding.wording import bounds
 from bidforge.bridge.auction import parse_auction
-from bidforge.bridge.calls import CALL_NAMES, PASS, REDOUBLE, format_calls
+from bidforge.bridge.calls import CALL_NAMES, PASS, REDOUBLE, format_calls, strain_of
 from bidforge.bridge.cards import (
     BIDDER_VULNERABILITY,
     CLUBS,
@@ -38,13 +38,12 @@ from bidforge.bridge.cards import (
     parse_vulnerability,
 )
 from bidforge.errors import EntryError
-from bidforge.generate.proposals import PERSON
-from bidforge.generate.submission import REVIEW, entries_by_id
 from bidforge.review.decisions import written
 from bidforge.review.desk import Desk
 from bidforge.review.evidence import placement
+from bidforge.review.submission import entries_by_id
 from bidforge.review.table import hand_values
-from bidforge.store.candidates import ADD, CHANGE, DROP, Candidate
+from bidforge.store.candidates import ADD, CHANGE, DROP, PERSON, REVIEW, Candidate
 from bidforge.systems.language import format_conditions, narrowed, parse_conditions
 
 MAX_EXPLANATION = 300
@@ -88,7 +87,7 @@ def _like(hand: int, call: int | None) -> tuple[Condition, ...]:
     values = hand_values(hand)
     lengths = {suit: holding(hand, suit).bit_count() for suit in (SPADES, HEARTS, DIAMONDS, CLUBS)}
     strength = Condition("hcp", max(values["hcp"] - 1, 0), values["hcp"] + 1)
-    strain = call % 5 if call is not None and call > REDOUBLE else None
+    strain = strain_of(call) if call is not None and call > REDOUBLE else None
     if strain == NOTRUMP and values["semibalanced"]:
         return strength, Condition("balanced" if values["balanced"] else "semibalanced", 1, 1)
     if strain in lengths and lengths[strain] >= 3:

@@ -14,12 +14,12 @@ from bidforge.bridge.calls import format_calls, parse_calls
 from bidforge.bridge.cards import BIDDER_VULNERABILITY, format_deal, parse_deal, parse_vulnerability, seen_from
 from bidforge.bridge.scoring import SCORING_FORMS, scores, swings
 from bidforge.generate.solving import OptimumJob, work_example
-from bidforge.generate.submission import entries_by_id
-from bidforge.quality.match import first_differences, play_match
+from bidforge.match.duplicate import first_differences, play_match
 from bidforge.review.decisions import reversal
 from bidforge.review.desk import SAMPLE_BOARDS, Desk
 from bidforge.review.queue import Item
-from bidforge.review.table import Board, Result, result_of
+from bidforge.review.submission import entries_by_id
+from bidforge.review.table import Board, BoardResult, result_of
 from bidforge.store.candidates import ACCEPTED, DROP, Candidate, apply_candidates
 
 
@@ -51,8 +51,8 @@ class Shift:
 class Example:
     board: Board
     place: int  # the calls made before the one that changes
-    before: Result
-    after: Result  # with the change made for that seat's side only
+    before: BoardResult
+    after: BoardResult  # with the change made for that seat's side only
     gain: float
 
     @property

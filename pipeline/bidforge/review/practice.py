@@ -12,7 +12,7 @@ from bidforge.bridge.boards import Seed
 from bidforge.bridge.calls import PASS
 from bidforge.bridge.cards import NORTH, SOUTH, seen_from
 from bidforge.bridge.scoring import imps
-from bidforge.review.table import Board, Result, result_of
+from bidforge.review.table import Board, BoardResult, result_of
 from bidforge.simulation.dealing import Request, TooRare, deal_boards
 from bidforge.solving.optimum import SideOptimum, best_contract
 from bidforge.solving.solver import par_scores, solve
@@ -53,8 +53,8 @@ def advice(database: Database, board: Board, calls: Sequence[int]) -> Why:
 @dataclass(frozen=True)
 class Debrief:
     board: Board  # solved
-    yours: Result
-    databases: Result  # with the database in South's seat too
+    yours: BoardResult
+    databases: BoardResult  # with the database in South's seat too
     gain: int  # IMPs, of the first on the second
     best: SideOptimum  # for North-South, on this layout and without interference
     par: int  # North-South's score

@@ -22,13 +22,13 @@ def stages(history: Sequence[Manifest], runs: Sequence[Mapping[str, Any]]) -> li
     found: dict[int, Stage] = {}
     for manifest in history:
         note = manifest.note
-        restored = re.fullmatch(r"version (\d+)", str(note.get("restored")))
-        earlier = found.get(int(restored[1]) if restored else 0 if "restored" in note else manifest.parent)
+        restored = re.fullmatch(r"version (\d+)", note.restored or "")
+        earlier = found.get(int(restored[1]) if restored else 0 if note.restored else manifest.parent)
         earlier = earlier or Stage(0, 0.0, {})
         found[manifest.version] = Stage(
             manifest.version,
-            earlier.strength + note.get("gain", 0),
-            note.get("gaps") or at_start.get(manifest.version) or (earlier.figures if restored else {}),
+            earlier.strength + (note.gain or 0),
+            note.gaps or at_start.get(manifest.version) or (earlier.figures if restored else {}),
         )
     return list(found.values())
 

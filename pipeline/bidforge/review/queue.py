@@ -12,8 +12,8 @@ from bidforge.bidding.position import Position
 from bidforge.bidding.situations import SITUATIONS, describe_situation
 from bidforge.bridge.calls import format_calls, parse_calls
 from bidforge.errors import AuctionError, BidforgeError, did_you_mean
-from bidforge.quality.statistics import as_json
 from bidforge.review.desk import Desk
+from bidforge.statistics import as_json
 from bidforge.store.candidates import ACCEPTED, REJECTED, WAITING, Candidate, Verdict
 from bidforge.store.ledger import row_candidate
 from bidforge.systems.language import format_conditions

@@ -9,7 +9,7 @@ from bidforge.bidding.evaluation import new_mind, pick_up
 from bidforge.bidding.features import HAND, NUMBERS
 from bidforge.bridge.auction import contract_of, format_contract, is_legal, is_over, replay
 from bidforge.bridge.boards import Boards
-from bidforge.bridge.calls import CALL_NAMES, PASS
+from bidforge.bridge.calls import CALL_NAMES, PASS, level_of, strain_of
 from bidforge.bridge.scoring import board_score
 from bidforge.simulation.dealing import SEAT_NAMES
 
@@ -30,7 +30,7 @@ class Board:
 
 
 @dataclass(frozen=True)
-class Result:
+class BoardResult:
     """A finished auction, played double dummy."""
 
     calls: list[int]
@@ -38,14 +38,14 @@ class Result:
     score: int  # North-South's
 
 
-def result_of(board: Board, calls: Sequence[int], tricks: np.ndarray) -> Result:
+def result_of(board: Board, calls: Sequence[int], tricks: np.ndarray) -> BoardResult:
     bid, doubled, declarer = contract_of(calls, board.dealer).tolist()
     if bid == PASS:
-        return Result(list(calls), "Passed out", 0)
-    over = int(tricks[bid % 5, declarer]) - 6 - bid // 5
+        return BoardResult(list(calls), "Passed out", 0)
+    over = int(tricks[strain_of(bid), declarer]) - 6 - level_of(bid)
     outcome = "making" if over == 0 else f"{over} over" if over > 0 else f"{-over} down"
     contract = f"{format_contract(bid, PASS)}{('', ' dbl', ' rdbl')[doubled]} by {SEAT_NAMES[declarer]}"
-    return Result(
+    return BoardResult(
         list(calls), f"{contract}, {outcome}", int(board_score(bid, doubled, declarer, board.vul, tricks, False))
     )
 

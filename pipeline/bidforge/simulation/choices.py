@@ -12,19 +12,19 @@ from bidforge.bidding.position import Position
 from bidforge.bridge.auction import CONTRACT, NOBODY, cheapest_level, format_contract, is_legal, replay
 from bidforge.bridge.auctions import board_frame
 from bidforge.bridge.boards import Boards
-from bidforge.bridge.calls import CALL_NAMES, DOUBLE, FIRST_BID, GAME_LEVEL, LAST_BID, PASS, parse_call
-from bidforge.bridge.cards import NOTRUMP, SEATS, holding, parse_seat
+from bidforge.bridge.calls import CALL_NAMES, DOUBLE, FIRST_BID, GAME_LEVEL, LAST_BID, PASS, parse_call, strain_of
+from bidforge.bridge.cards import NOTRUMP, SEATS, holding, parse_seat, partner_of, side_of
 from bidforge.bridge.scoring import scores, swings
 from bidforge.errors import AuctionError, BidforgeError
-from bidforge.quality.statistics import Estimate, by_deal
 from bidforge.simulation.rollout import bid_on
+from bidforge.statistics import Estimate, by_deal
 
 _CONTRACT = re.compile(r"([1-7](?:NT|[^\W\d]|[♣♦♥♠]))(X{0,2})(?:[-:/=]?([NESW]))?|P|PASS")
 _SUPPORTED_FIT = 7.5  # cards expected between the two hands
 
 
 @dataclass(frozen=True)
-class Trial:
+class Alternative:
     """One call or contract, played on every board. Scores are for the side that chooses."""
 
     name: str
@@ -34,8 +34,8 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Result:
-    trial: Trial
+class Standing:
+    trial: Alternative
     score: Estimate
     swing: Estimate  # against the baseline, board by board
 
@@ -45,13 +45,13 @@ def parse_contracts(text: str, auction: Sequence[int], dealer: int, seat: int) -
 
     With no declarer, it is whoever of `seat`'s side first bid the strain in the auction, or else `seat`.
     """
-    named, contracts = replay(auction, dealer)["named"][seat & 1], []
+    named, contracts = replay(auction, dealer)["named"][side_of(seat)], []
     for word in re.sub(r"\s+BY\s+", "-", text.upper()).replace(",", " ").split():
         written = _CONTRACT.fullmatch(word)
         if not written:
             raise BidforgeError(f"{word[:20]!r} is not a contract (write 3NT, 4H-N or 5DX-E)")
         bid = parse_call(written[1] or "P")
-        usual = seat if named[bid % 5] == NOBODY else int(named[bid % 5])
+        usual = seat if named[strain_of(bid)] == NOBODY else int(named[strain_of(bid)])
         contracts.append((bid, len(written[2] or ""), parse_seat(written[3]) if written[3] else usual))
     return contracts
 
@@ -74,19 +74,19 @@ def check_calls(auction: Sequence[int], calls: Sequence[int]) -> None:
         replay([*auction, call])
 
 
-def _trial(name: str, contracts: np.ndarray, boards: Boards, seat: int, reaches: dict[str, float]) -> Trial:
+def _trial(name: str, contracts: np.ndarray, boards: Boards, seat: int, reaches: dict[str, float]) -> Alternative:
     north_south = scores(contracts, boards.vul, boards.tricks)
     makes = np.where(contracts["declarer"] % 2, -north_south, north_south) > 0
-    return Trial(name, -north_south if seat % 2 else north_south, float(makes.mean()), reaches)
+    return Alternative(name, -north_south if seat % 2 else north_south, float(makes.mean()), reaches)
 
 
-def try_contract(boards: Boards, contract: tuple[int, int, int], seat: int) -> Trial:
+def try_contract(boards: Boards, contract: tuple[int, int, int], seat: int) -> Alternative:
     bid, doubled, declarer = contract
     name = format_contract(bid, doubled) + ("" if bid == PASS else f" by {SEATS[declarer]}")
     return _trial(name, np.array([contract], CONTRACT).repeat(len(boards)), boards, seat, {})
 
 
-def try_call(database: Database, boards: Boards, auction: Sequence[int], call: int) -> Trial:
+def try_call(database: Database, boards: Boards, auction: Sequence[int], call: int) -> Alternative:
     """Make the call after the auction, and let the database finish at all four seats. The boards have one dealer."""
     auctions = bid_on(database, boards, [*auction, call])
     final = pl.concat_str("contract", "declarer", separator=" by ", ignore_nulls=True)
@@ -95,20 +95,22 @@ def try_call(database: Database, boards: Boards, auction: Sequence[int], call: i
     return _trial(CALL_NAMES[call], auctions.contracts, boards, (int(boards.dealer[0]) + len(auction)) % 4, reaches)
 
 
-def best_contracts(boards: Boards, seat: int) -> list[Trial]:
+def best_contracts(boards: Boards, seat: int) -> list[Alternative]:
     """For `seat`'s side, the contract with the best mean score in each strain; the best of all first."""
     best = []
     for strain in range(5):
         bids = range(FIRST_BID + strain, LAST_BID + 1, 5)
-        trials = [try_contract(boards, (bid, PASS, declarer), seat) for declarer in (seat, seat ^ 2) for bid in bids]
+        trials = [
+            try_contract(boards, (bid, PASS, declarer), seat) for declarer in (seat, partner_of(seat)) for bid in bids
+        ]
         best.append(max(trials, key=lambda trial: trial.scores.sum()))
     return sorted(best, key=lambda trial: -trial.scores.sum())
 
 
-def rank(trials: Sequence[Trial], boards: Boards, form: int) -> list[Result]:
+def rank(trials: Sequence[Alternative], boards: Boards, form: int) -> list[Standing]:
     """Best first, by the swing against the first trial. Pairing by board takes the luck of the deal out of it."""
     results = [
-        Result(
+        Standing(
             trial,
             by_deal(trial.scores, boards.deal),
             by_deal(swings(trial.scores - trials[0].scores, form), boards.deal),

@@ -8,9 +8,9 @@ from bidforge.bridge.auctions import board_frame
 from bidforge.bridge.boards import Boards
 from bidforge.bridge.scoring import scores, swings
 from bidforge.exchange.reading import BoardFile
-from bidforge.quality.statistics import by_deal
 from bidforge.simulation.rollout import own_calls
 from bidforge.solving.solver import par_scores
+from bidforge.statistics import by_deal
 
 _FINISHED = pl.col("recorded").str.ends_with(" P P P")
 

@@ -10,12 +10,11 @@ from bidforge.bidding.database import Database
 from bidforge.bidding.position import Position
 from bidforge.bridge.auction import is_over, replay
 from bidforge.bridge.boards import Boards
-from bidforge.bridge.calls import CALL_NAMES, PASS
-from bidforge.bridge.cards import BOARD_VULNERABILITY, NORTH, SEATS, SOUTH, STRAIN_NAMES, seen_from
+from bidforge.bridge.calls import CALL_NAMES, PASS, strain_of
+from bidforge.bridge.cards import BOARD_VULNERABILITY, NORTH, SEATS, SOUTH, STRAIN_NAMES, partner_of, seen_from
 from bidforge.bridge.scoring import SCORING_FORMS
-from bidforge.quality.statistics import Estimate
 from bidforge.simulation.choices import (
-    Result,
+    Standing,
     best_contracts,
     check_calls,
     parse_contracts,
@@ -27,6 +26,7 @@ from bidforge.simulation.choices import (
 from bidforge.simulation.dealing import SEAT_NAMES, Request
 from bidforge.simulation.rollout import bid_on
 from bidforge.solving.solver import UNSOLVED, solve
+from bidforge.statistics import Estimate
 
 _UNITS = ("IMPs", "Matchpoints", "Points")
 _SWING_FORMATS = ("+.2f", "+.0%", "+.0f")
@@ -70,13 +70,15 @@ class Answer:
     boards: Boards
     form: int
     baseline: str  # the name of the choice that the others are compared with
-    results: list[Result]
+    results: list[Standing]
 
     def _tricks(self) -> dict[str, dict[str, float]]:
         """The means, in the strains that were solved on every board."""
         seat, tricks = self.question.seat, self.boards.tricks
         mean, strains = tricks.mean(axis=0).round(2).tolist(), np.flatnonzero((tricks != UNSOLVED).all(axis=(0, 2)))
-        return {SEATS[s]: {STRAIN_NAMES[n]: mean[n][s] for n in strains} for s in (seat, seat ^ 2) if len(strains)}
+        return {
+            SEATS[s]: {STRAIN_NAMES[n]: mean[n][s] for n in strains} for s in (seat, partner_of(seat)) if len(strains)
+        }
 
     def verdict(self) -> str:
         """The best choice, and those that this sample cannot tell from it."""
@@ -139,7 +141,9 @@ def solved_for(database: Database, question: Question, boards: Boards, threads: 
     ends += [np.full(len(boards), bid) for bid, _, _ in question.contracts]
     tricks = np.full((len(boards), 5, 4), UNSOLVED, np.uint8)
     for strain in range(5):
-        needed = np.any([(bids != PASS) & (bids % 5 == strain) for bids in ends], axis=0) if ends else slice(None)
+        needed = (
+            np.any([(bids != PASS) & (strain_of(bids) == strain) for bids in ends], axis=0) if ends else slice(None)
+        )
         tricks[needed, strain] = solve(boards.hands[needed], threads, [strain]).tricks[:, strain]
     return replace(boards, tricks=tricks)
 

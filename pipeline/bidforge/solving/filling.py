@@ -9,9 +9,9 @@ from itertools import count as numbers
 from itertools import islice
 
 from bidforge.bridge.boards import Deals, random_hands
+from bidforge.jobs.workers import Workers
 from bidforge.solving.bank import Bank
 from bidforge.solving.solver import solve
-from bidforge.solving.workers import Workers
 
 SAVE_SECONDS = 10
 _AHEAD = 32  # deals queued for each worker: a hard deal takes as long as dozens of easy ones

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from bidforge.bridge.boards import Deals, random_hands
-from bidforge.bridge.calls import CALL_NAMES, FIRST_BID, LAST_BID, PASS
+from bidforge.bridge.calls import CALL_NAMES, FIRST_BID, LAST_BID, PASS, level_of, strain_of
 from bidforge.shards import writing
 from bidforge.solving.solver import score_table, solve
 
@@ -32,7 +32,7 @@ class SideOptimum:
             return f"{names} typically make no contract."
         return (
             f"{names} do best in {CALL_NAMES[self.bid]} by {_SEAT_NAMES[self.declarer]}: typically "
-            f"{self.tricks[self.bid % 5, self.declarer // 2]} tricks for {self.score:+}, "
+            f"{self.tricks[strain_of(self.bid), self.declarer // 2]} tricks for {self.score:+}, "
             f"making in {self.made} of {LAYOUTS} layouts."
         )
 
@@ -70,8 +70,8 @@ def best_contract(tables: np.ndarray, side: int, vul: int) -> SideOptimum:
     scores = score_table(0)[:, vul >> side & 1]
     score, made, _, _, bid, seat = max(
         (
-            int(scores[bid, typical[bid % 5, seat]]),
-            int((ours[:, bid % 5, seat] >= 6 + bid // 5).sum()),
+            int(scores[bid, typical[strain_of(bid), seat]]),
+            int((ours[:, strain_of(bid), seat] >= 6 + level_of(bid)).sum()),
             -bid,
             -seat,
             bid,

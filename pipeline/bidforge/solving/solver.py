@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from bidforge.bridge.boards import Boards, Deals, Seed, random_hands
-from bidforge.bridge.calls import DOUBLE, FIRST_BID, LAST_BID
+from bidforge.bridge.calls import DOUBLE, FIRST_BID, LAST_BID, level_of, strain_of
 from bidforge.bridge.cards import DECK
 from bidforge.bridge.scoring import contract_score
 from bidforge.errors import BidforgeError, HandError
@@ -80,7 +80,7 @@ def score_table(failing: int) -> np.ndarray:
     table = np.zeros((LAST_BID + 1, 2, 14), np.int16)
     for bid, vulnerable, tricks in np.ndindex(table.shape):
         if bid >= FIRST_BID:
-            doubled = failing if tricks < 6 + bid // 5 else 0
+            doubled = failing if tricks < 6 + level_of(bid) else 0
             table[bid, vulnerable, tricks] = contract_score(bid, doubled, bool(vulnerable), tricks)
     return table
 
@@ -96,7 +96,7 @@ def par_scores(boards: Boards) -> np.ndarray:
     # Down from 7NT, `best` is the most that each side can get by making some higher bid.
     best = np.full((2, len(boards)), np.iinfo(np.int16).min + 1, np.int16)
     for bid in range(LAST_BID, FIRST_BID - 1, -1):
-        best = np.maximum(best, np.minimum(table[bid].take(places[:, bid % 5]), -best[::-1]))
+        best = np.maximum(best, np.minimum(table[bid].take(places[:, strain_of(bid)]), -best[::-1]))
     north_south, east_west = best[0], -best[1]
     first = np.maximum(north_south, np.minimum(east_west, 0))
     second = np.minimum(east_west, np.maximum(north_south, 0))

@@ -26,22 +26,24 @@ _TYPES: dict[Any, Any] = {
 _ENTRY_COLUMNS = {
     name: f"entry_{name}" if name in ("id", "boards", "gain", "margin") else name for name in ENTRY_SCHEMA
 }
-_OWN = {field.name: _TYPES[field.type] for field in fields(Candidate) if field.name != "entry"}
+_OWN = {field.name: _TYPES[field.type] for field in fields(Candidate) if field.name not in ("entry", "lines")}
+_LINES = {"lines": pl.List(pl.Struct(ENTRY_SCHEMA))}
 SCHEMAS = {
-    CANDIDATES: pl.Schema(_OWN | {_ENTRY_COLUMNS[name]: kind for name, kind in ENTRY_SCHEMA.items()}),
+    CANDIDATES: pl.Schema(_OWN | {_ENTRY_COLUMNS[name]: kind for name, kind in ENTRY_SCHEMA.items()} | _LINES),
     VERDICTS: pl.Schema({field.name: _TYPES[field.type] for field in fields(Verdict)}),
 }
+_ADDED: dict[str, Any] = {"lines": [], "shown": "", "tolerance": 0, "rate": 0, "tried": 0}  # since format 1
 
 
 def candidate_row(candidate: Candidate) -> dict[str, Any]:
     entry = {_ENTRY_COLUMNS[name]: value for name, value in entry_row(candidate.entry).items()}
-    return {name: getattr(candidate, name) for name in _OWN} | entry
+    return {name: getattr(candidate, name) for name in _OWN} | entry | {"lines": list(map(entry_row, candidate.lines))}
 
 
 def row_candidate(row: dict[str, Any]) -> Candidate:
     """The candidate in a row of `Workspace.candidates()`."""
     entry = row_entry({name: row[column] for name, column in _ENTRY_COLUMNS.items()})
-    return Candidate(entry=entry, **{name: row[name] for name in _OWN})
+    return Candidate(entry=entry, lines=tuple(map(row_entry, row["lines"])), **{name: row[name] for name in _OWN})
 
 
 def append(folder: Path, rows: Iterable[dict[str, Any]]) -> None:
@@ -60,13 +62,20 @@ class _Shards:
         self.names: list[str] = []
         self.rows = pl.DataFrame(schema=SCHEMAS[folder.name])
 
+    def _read(self, data: bytes) -> pl.DataFrame:
+        rows, schema = pl.read_parquet(data), SCHEMAS[self.folder.name]
+        if rows.width < len(schema):  # format 1
+            lacking = {name: pl.lit(_ADDED[name], schema[name]) for name in schema if name not in rows.columns}
+            rows = rows.with_columns(**lacking).select(*schema)
+        return rows
+
     def refresh(self) -> bool:
         names = shard_names(self.folder)
         if names == self.names:
             return False
         known = len(self.names) if names[: len(self.names)] == self.names else 0
         new = {name: data for name in names[known:] if (data := read_or_skip(self.folder / name))}
-        parts = [self.rows if known else self.rows.clear(), *([pl.read_parquet(list(new.values()))] if new else [])]
+        parts = [self.rows if known else self.rows.clear(), *map(self._read, new.values())]
         self.rows, self.names = pl.concat(parts, rechunk=True), [*names[:known], *new]
         return True
 
@@ -94,8 +103,8 @@ class Ledger:
                 verdicts = verdicts.rename({"candidate": "id", "parent": "verdict_parent"})
                 found = self._latest.select("id").join(verdicts, on="id", how="left", maintain_order="left")
                 found = found.drop("id").with_columns(
-                    pl.col("reason", "by", "note").fill_null(""),
-                    pl.col("boards", "frequency", "gain", "margin").fill_null(0),
+                    pl.col("reason", "by", "note", "shown").fill_null(""),
+                    pl.col("boards", "frequency", "gain", "margin", "tolerance", "rate", "tried").fill_null(0),
                     pl.col("override").fill_null(False),
                     expected_gain=(pl.col("frequency") * pl.col("gain")).fill_null(0),
                 )

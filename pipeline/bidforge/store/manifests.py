@@ -6,7 +6,7 @@ import re
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from bidforge.errors import BidforgeError
 from bidforge.shards import Damaged, writing
@@ -19,6 +19,25 @@ class Conflict(BidforgeError):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Note:
+    """Why a version was made. What does not apply is None, and is not stored."""
+
+    run: str | None = None  # that merged it, or `review`
+    gain: float | None = None  # a board against its parent, on the gate's deals,
+    margin: float | None = None  # and the 95% margin of that
+    gaps: dict[str, float] | None = None  # see gap_figures
+    lists: int | None = None  # auction lists added or fitted again
+    shadowed: list[str] | None = None  # entries that a person's change took out, for an undo to put back
+    book: Literal["changed", "reworded", "measured"] | None = None
+    set_aside: list[str] | None = None  # the auctions whose lists rested on what changed in the book
+    scoring: str | None = None  # the form that it changed to
+    restored: str | None = None  # what it is a copy of
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclass(frozen=True, kw_only=True)
 class Manifest:
     version: int
     parent: int  # 0 for the first version
@@ -26,7 +45,7 @@ class Manifest:
     system: str
     switches: dict[str, bool]
     scoring: str
-    note: dict[str, Any]  # why it was made: run, gain, margin, gaps; or `restored`
+    note: Note
     entries: int
     put: int = 0  # entries added or changed since the parent,
     dropped: int = 0  # and entries dropped
@@ -60,7 +79,7 @@ def _checksum(fields: dict[str, Any]) -> str:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    fields = json.loads(json.dumps(asdict(manifest), default=plain))
+    fields = json.loads(json.dumps(asdict(manifest) | {"note": manifest.note.to_json()}, default=plain))
     del fields["removed"]
     try:
         with writing(manifest_path(folder, manifest.version), replace=False) as temporary:
@@ -80,6 +99,7 @@ def read_manifest(folder: Path, version: int) -> Manifest:
             fields = {}
         if fields.pop("checksum", None) != _checksum(fields) or fields["version"] != version:
             raise Damaged(f"{path} is damaged (it fails its checksum)")
+        fields["note"] = Note(**fields["note"])
         return Manifest(time=datetime.fromisoformat(fields.pop("time")), removed=removed, **fields)
     known = list_versions(folder)
     versions = f"its versions are {min(known)} to {max(known)}" if known else "it has none yet"

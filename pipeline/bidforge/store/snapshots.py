@@ -20,7 +20,7 @@ from bidforge.shards import ROW_GROUP, Damaged, parquet_bytes, writing
 from bidforge.store.manifests import plain
 from bidforge.store.parts import from_parts, parts_of, scan, split
 
-FORMAT = 1
+FORMAT = 2  # 1 had no auction lists
 SNAPSHOT_FORMATS = ("parquet", "sqlite")
 SHIPPED_DATABASES = DATA / "databases"
 _MAGIC = {b"PAR1": "parquet", b"SQLi": "sqlite"}

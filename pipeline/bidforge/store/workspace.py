@@ -19,16 +19,16 @@ from bidforge.shards import Damaged, log, read_shard, set_aside, writing
 from bidforge.store import master
 from bidforge.store.candidates import Candidate, Verdict
 from bidforge.store.ledger import CANDIDATES, VERDICTS, append, candidate_row, ledger, row_candidate
-from bidforge.store.manifests import Conflict, Manifest, list_versions, plain, read_manifest, write_manifest
+from bidforge.store.manifests import Conflict, Manifest, Note, list_versions, plain, read_manifest, write_manifest
 from bidforge.store.parts import from_parts
 from bidforge.store.snapshots import shipped_database
 
 if TYPE_CHECKING:
     from bidforge.solving.bank import Bank
 
-__all__ = ["Conflict", "Manifest", "Workspace"]
+__all__ = ["Conflict", "Manifest", "Note", "Workspace"]
 
-FORMAT = 1
+FORMAT = 2  # 1 had no auction lists, and no candidate that is a whole list
 MARKER = "workspace.json"
 VERSIONS, MASTER, BANK, OPTIMA, RUNS, SCRATCH = "versions", "master", "bank", "optima", "runs", "scratch"
 _HARMLESS = re.compile(r"\..*|lost\+found|Thumbs\.db|desktop\.ini|bank|optima")  # in a folder that counts as empty
@@ -50,6 +50,7 @@ class Workspace:
         if self.path.exists() and not self.path.is_dir():
             raise BidforgeError(f"{self.path} is a file, and a workspace is a folder")
         names = [child.name for child in self.path.iterdir()] if self.path.exists() else []
+        self._format = 0
         if (self.path / MARKER).exists():
             self._check_format()
         elif not all(map(_HARMLESS.fullmatch, names)):
@@ -60,6 +61,7 @@ class Workspace:
             found = int(json.loads((self.path / MARKER).read_bytes())["format"])
         except (ValueError, KeyError, TypeError):
             raise Damaged(f'{self.path / MARKER} is damaged: it should read {{"format": {FORMAT}}}') from None
+        self._format = found
         if found > FORMAT:
             raise BidforgeError(
                 f"{self.path} has workspace format {found}, which is newer than this bidforge reads ({FORMAT}): "
@@ -67,10 +69,11 @@ class Workspace:
             )
 
     def folder(self, name: str = "") -> Path:
-        """A folder to write in. The first use marks the workspace as one."""
-        if not (self.path / MARKER).exists():
+        """A folder to write in. The first use marks the workspace as one, of this format."""
+        if self._format < FORMAT or not (self.path / MARKER).exists():
             with writing(self.path / MARKER) as temporary:
                 temporary.write_text(json.dumps({"format": FORMAT}) + "\n")
+            self._format = FORMAT
         (self.path / name).mkdir(parents=True, exist_ok=True)
         return self.path / name
 
@@ -121,7 +124,7 @@ class Workspace:
         database: Database,
         system: str,
         switches: Mapping[str, bool] | None = None,
-        note: Mapping[str, Any] | None = None,
+        note: Note | None = None,
     ) -> int:
         """Write the first version. Raises Conflict if there is one."""
         with self.lock():
@@ -134,7 +137,7 @@ class Workspace:
         with self.lock():
             if not self.exists:
                 shipped = shipped_database()
-                self._write_whole(shipped, "sayc", shipped.info.get("switches"), {"restored": "the shipped database"})
+                self._write_whole(shipped, "sayc", shipped.info.get("switches"), Note(restored="the shipped database"))
             return self.current()
 
     def commit(
@@ -143,7 +146,7 @@ class Workspace:
         put: pl.DataFrame,
         drop: Sequence[str] = (),
         model: Model | None = None,
-        note: Mapping[str, Any] | None = None,
+        note: Note | None = None,
         system: str | None = None,
         switches: Mapping[str, bool] | None = None,
         scoring: str | None = None,
@@ -173,20 +176,20 @@ class Workspace:
             old = self._kept(version)
             with self._explained(version):
                 self.check_shards(old)
-            return self._publish(old, {"restored": f"version {version}"}, put=0, dropped=0)
+            return self._publish(old, Note(restored=f"version {version}"), put=0, dropped=0)
 
     def restore(self, database: Database, source: str) -> int:
         """Make a whole database current, as a new version that needs nothing from the earlier ones."""
         with self.lock():
             system, switches = database.info.get("system", "sayc"), database.info.get("switches")
-            return self._write_whole(database, system, switches, {"restored": source})
+            return self._write_whole(database, system, switches, Note(restored=source))
 
     def check_shards(self, manifest: Manifest) -> None:
         for name in manifest.shards:
             read_shard(self.path / MASTER / name)
 
     def _write_whole(
-        self, database: Database, system: str, switches: Mapping[str, bool] | None, note: Mapping[str, Any] | None
+        self, database: Database, system: str, switches: Mapping[str, bool] | None, note: Note | None
     ) -> int:
         manifest = Manifest(
             version=0,
@@ -194,7 +197,7 @@ class Workspace:
             system=str(system),
             switches=dict(switches or {}),
             scoring=database.scoring,
-            note={},
+            note=Note(),
             entries=len(database.entries),
             base=master.write_base(self.path / MASTER, database.entries),
             changes=[],
@@ -202,9 +205,9 @@ class Workspace:
         )
         return self._publish(manifest, note)
 
-    def _publish(self, manifest: Manifest, note: Mapping[str, Any] | None, **changes: Any) -> int:
+    def _publish(self, manifest: Manifest, note: Note | None, **changes: Any) -> int:
         parent = self.current()
-        changes |= {"version": parent + 1, "parent": parent, "time": datetime.now(UTC), "note": dict(note or {})}
+        changes |= {"version": parent + 1, "parent": parent, "time": datetime.now(UTC), "note": note or Note()}
         write_manifest(self.path / VERSIONS, replace(manifest, **changes))
         return parent + 1
 

@@ -10,7 +10,7 @@ from bidforge.bidding.features import NUMBERS, ROLE_INDEX, feature, feature_name
 from bidforge.bridge.cards import NOTRUMP, STRAIN_NAMES
 from bidforge.errors import EntryError, did_you_mean
 
-MAX_CONDITIONS = 40
+MAX_WRITTEN_CONDITIONS = 40
 SUITS = STRAIN_NAMES[:NOTRUMP]
 
 _NUMBER = r"-?\d{1,9}(?:\.\d+)?"
@@ -69,8 +69,8 @@ def parse_condition(text: str) -> Condition:
 def parse_conditions(text: str) -> tuple[Condition, ...]:
     """Read conditions separated by commas. `any`, like no text, is no condition."""
     parts = [part for part in split_conditions(text) if part.lower() != "any"]
-    if len(parts) > MAX_CONDITIONS:
-        raise EntryError(f"an entry can have at most {MAX_CONDITIONS} conditions")
+    if len(parts) > MAX_WRITTEN_CONDITIONS:
+        raise EntryError(f"an entry can have at most {MAX_WRITTEN_CONDITIONS} conditions")
     return tuple(map(parse_condition, parts))
 
 

@@ -11,9 +11,9 @@ from bidforge.bridge.calls import parse_call
 from bidforge.bridge.cards import parse_hand, parse_vulnerability
 from bidforge.errors import BidforgeError
 from bidforge.exchange.system_book import symbols
-from bidforge.generate.submission import assess
 from bidforge.review import decisions, editing, evidence, queue
 from bidforge.review.editing import Form
+from bidforge.review.submission import assess
 from bidforge.store.candidates import Candidate
 from bidforge.web.context import desk, given
 

@@ -1,0 +1,28 @@
+"""What a run needs from whatever schedules its work."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeVar
+
+Job = TypeVar("Job")
+Returned = TypeVar("Returned")
+
+
+class Runner(Protocol):
+    workers: int
+
+    def map(self, stage: str, function: Callable[[Job], Returned], jobs: Sequence[Job]) -> list[Returned]:
+        """Do each job as one task, starting them in order, and give the results in order.
+
+        The function is at the top level of its module, and jobs are small: paths, seeds and sizes.
+        Doing a job twice is harmless.
+        """
+        ...
+
+
+class InProcess:
+    """Does the jobs one after another, here."""
+
+    workers = 1
+
+    def map(self, stage: str, function: Callable[[Job], Returned], jobs: Sequence[Job]) -> list[Returned]:
+        return [function(job) for job in jobs]

@@ -1,0 +1,1 @@
+"""Duplicate matches, rankings and outside engines."""

@@ -1,0 +1,1 @@
+"""Testing candidates, and the gate on a merge."""
