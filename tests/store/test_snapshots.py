@@ -59,9 +59,9 @@ def test_damage_and_newer_formats_are_refused(tmp_path, frame, damage, format, m
     with pytest.raises(BidforgeError, match=r"checksum|not a Parquet or SQLite snapshot"):
         open_database(damage(path))
     with monkeypatch.context() as patch:
-        patch.setattr(snapshots, "FORMAT", 2)
+        patch.setattr(snapshots, "FORMAT", 3)
         write_snapshot(Database(frame("a")), path, format)
-    with pytest.raises(BidforgeError, match="format 2, which is newer"):
+    with pytest.raises(BidforgeError, match="format 3, which is newer"):
         open_database(path)
 
 
