@@ -73,8 +73,23 @@ def parse_call(text: str) -> int:
 
 
 def parse_calls(text: str) -> list[int]:
-    """Read calls separated by spaces or dashes, without checking that they are legal."""
-    return [parse_call(token) for token in _TOKEN.findall(text)]
+    """Read calls separated by spaces or dashes, without checking that they are legal.
+
+    One side's calls may stand in brackets. People who write them so often leave out passes, which would hand calls to
+    the wrong side, so the brackets must fit the turns.
+    """
+    if "(" not in text:
+        return [parse_call(token) for token in _TOKEN.findall(text)]
+    tokens = _TOKEN.findall(re.sub(r"\(\s*([^\s()]+)\s*\)", r" (\1) ", text))
+    bracketed = [token.startswith("(") and token.endswith(")") for token in tokens]
+    calls = [parse_call(token[1:-1] if marked else token) for token, marked in zip(tokens, bracketed, strict=True)]
+    first = bracketed.index(True)
+    for turn, (call, marked) in enumerate(zip(calls, bracketed, strict=True)):
+        if marked != ((turn - first) % 2 == 0) and (marked or call != PASS):
+            raise AuctionError(
+                f"the brackets in {text[:60]!r} do not mark one side's calls: write every pass, as in 1NT (P) 2C (X)"
+            )
+    return calls
 
 
 def format_calls(calls: Iterable[int]) -> str:

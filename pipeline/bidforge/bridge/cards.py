@@ -30,6 +30,7 @@ BIDDER_VULNERABILITY = ("none", "we", "they", "both")
 
 PLAIN_SYMBOLS = str.maketrans("♧♢♡♤", SUIT_SYMBOLS, "\ufe0e\ufe0f")
 _RANK_BIT = {rank: 1 << index for index, rank in enumerate(RANKS)}
+_SMALL_CARDS = _RANK_BIT["T"] - 1
 
 
 @formula
@@ -65,37 +66,54 @@ def holding(hand: int, suit: int) -> int:
 
 def _split_suits(text: str) -> list[str]:
     """The holdings in a written hand, spades first."""
-    if "." in text:
-        return text.split(".")
-    marked = re.findall(r"([♣♦♥♠SHDC]):?([^♣♦♥♠SHDC]*)", text)
-    if marked and text.startswith(marked[0][0]):
+    written = text.strip().upper().replace("10", "T").replace("VOID", "—").translate(PLAIN_SYMBOLS)
+    if written.startswith(tuple("♣♦♥♠SHDC")):
         suits = dict.fromkeys("SHDC", "")
-        for mark, cards in marked:
+        for mark, cards in re.findall(r"([♣♦♥♠SHDC]):?([^♣♦♥♠SHDC]*)", written):
             suits[mark.translate(str.maketrans(SUIT_SYMBOLS, "CDHS"))] += cards
         return list(suits.values())
-    spaced = text.split()
-    return spaced if len(spaced) == 4 else text.split("-")
+    for separator in (".", "/", ",", None, "-", "–"):
+        if len(holdings := written.split(separator)) == 4:
+            return holdings
+    raise HandError(f"hand {text[:60]!r} needs four suits, spades first, as in AK2.KQ2.A432.J32")
+
+
+def _read_hand(text: str) -> tuple[int, list[int]]:
+    """The cards that a written hand names, and the suit of each `x` in it."""
+    hand, small = 0, []
+    for suit, cards in zip((SPADES, HEARTS, DIAMONDS, CLUBS), _split_suits(text), strict=True):
+        for rank in cards:
+            if rank in _RANK_BIT:
+                card = _RANK_BIT[rank] << SUIT_BITS * suit
+                if hand & card:
+                    raise HandError(f"hand {text[:60]!r} has a duplicate card: the {rank} of {STRAIN_NAMES[suit]}")
+                hand |= card
+            elif rank in "X×":
+                small.append(suit)
+            elif not (rank.isspace() or rank in "-–—,./"):
+                raise HandError(f"hand {text[:60]!r}: {rank!r} is not a rank (use AKQJT98765432, or x)")
+    if hand.bit_count() + len(small) != 13:
+        raise HandError(f"hand {text[:60]!r} has {hand.bit_count() + len(small)} cards, not 13")
+    return hand, small
+
+
+def parse_hands(texts: Sequence[str]) -> list[int]:
+    """Read hands of one deal. Each `x` is the lowest card of its suit that is still free, and at most the nine."""
+    read = [_read_hand(text) for text in texts]
+    hands = [named for named, _ in read]
+    check_disjoint(hands)
+    for index, (_, small) in enumerate(read):
+        for suit in small:
+            free = _SMALL_CARDS << SUIT_BITS * suit & ~sum(hands)
+            if not free:
+                raise HandError(f"hand {texts[index][:60]!r} has too many small {STRAIN_NAMES[suit]}: x is 2 to 9")
+            hands[index] |= free & -free
+    return hands
 
 
 def parse_hand(text: str) -> int:
-    """Read a hand such as `AK2.KQ2.A432.J32`, or one with dashes, spaces or suit symbols."""
-    suits = _split_suits(text.strip().upper().replace("10", "T").translate(PLAIN_SYMBOLS))
-    if len(suits) != 4:
-        raise HandError(f"hand {text[:60]!r} needs four suits, spades first, as in AK2.KQ2.A432.J32")
-    hand = 0
-    for suit, cards in zip((SPADES, HEARTS, DIAMONDS, CLUBS), suits, strict=True):
-        for rank in cards:
-            if rank not in _RANK_BIT:
-                if rank.isspace() or rank in "-–—,":
-                    continue
-                raise HandError(f"hand {text[:60]!r}: {rank!r} is not a rank (use AKQJT98765432)")
-            card = _RANK_BIT[rank] << SUIT_BITS * suit
-            if hand & card:
-                raise HandError(f"hand {text[:60]!r} has a duplicate card: the {rank} of {STRAIN_NAMES[suit]}")
-            hand |= card
-    if hand.bit_count() != 13:
-        raise HandError(f"hand {text[:60]!r} has {hand.bit_count()} cards, not 13")
-    return hand
+    """Read a hand such as `AK2.KQ2.A432.J32` or `AKx KQxxx void J10xxx`, or one with suit symbols."""
+    return parse_hands([text])[0]
 
 
 def format_holding(cards: int) -> str:
@@ -121,8 +139,7 @@ def parse_deal(text: str) -> tuple[int, ...]:
     seat, _, rest = text.strip().rpartition(":")
     if len(rest.split()) != 4:
         raise HandError(f"a deal needs four hands separated by spaces, not {len(rest.split())}")
-    hands = [parse_hand(hand) for hand in rest.split()]
-    check_disjoint(hands)
+    hands = parse_hands(rest.split())
     first = parse_seat(seat) if seat else NORTH
     return tuple(hands[(index - first) % 4] for index in range(4))
 
