@@ -20,6 +20,7 @@ from bidforge.bidding.entry import (
 from bidforge.bidding.explaining import options
 from bidforge.bidding.features import feature
 from bidforge.bidding.index import NONE
+from bidforge.bidding.notes import format_conditions
 from bidforge.bidding.position import Position
 from bidforge.bidding.wording import bounds
 from bidforge.bridge.auction import parse_auction
@@ -44,7 +45,7 @@ from bidforge.review.evidence import placement
 from bidforge.review.submission import entries_by_id
 from bidforge.review.table import hand_values
 from bidforge.store.candidates import ADD, CHANGE, DROP, PERSON, REVIEW, Candidate
-from bidforge.systems.language import format_conditions, narrowed, parse_conditions
+from bidforge.systems.language import narrowed, parse_conditions
 
 MAX_EXPLANATION = 300
 LAST = "last"

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from bidforge.bidding.explaining import entry_json
+from bidforge.bidding.notes import format_conditions
 from bidforge.bidding.position import Position
 from bidforge.bidding.situations import SITUATIONS, describe_situation
 from bidforge.bridge.calls import format_calls, parse_calls
@@ -16,7 +17,6 @@ from bidforge.review.desk import Desk
 from bidforge.statistics import as_json
 from bidforge.store.candidates import ACCEPTED, REJECTED, WAITING, Candidate, Verdict
 from bidforge.store.ledger import row_candidate
-from bidforge.systems.language import format_conditions
 
 ANY = "all"
 VERDICTS = (WAITING, ACCEPTED, REJECTED, ANY)
