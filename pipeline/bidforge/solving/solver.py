@@ -1,6 +1,7 @@
 """Double-dummy tables from the DDS library that endplay bundles, and par from a table."""
 
 import ctypes
+import sys
 import threading
 from collections.abc import Collection
 from functools import cache
@@ -22,6 +23,7 @@ _TABLES = np.dtype([("count", "i4"), ("tricks", "i4", (5 * _MAX_TABLES, 5, 4))])
 _DDS_STRAINS = [3, 2, 1, 0, 4]
 _NO_PAR, _NO_FAULT = -1, 1
 _MEGABYTES_A_THREAD = 160
+_LIBRARY = {"win32": "dds.dll", "darwin": "libdds.dylib"}.get(sys.platform, "libdds.so")
 UNSOLVED = 255  # in place of the tricks of a strain that was not asked for
 
 _one_caller = threading.Lock()  # DDS keeps its state in globals: two callers get wrong tables, or a crash
@@ -34,7 +36,7 @@ def _library() -> ctypes.CDLL:
     endplay = find_spec("endplay")
     if endplay is None or endplay.origin is None:
         raise BidforgeError("solving needs the endplay package, which is not installed")
-    return ctypes.CDLL(str(Path(endplay.origin).parent / "_dds" / "libdds.so"))
+    return ctypes.CDLL(str(Path(endplay.origin).parent / "_dds" / _LIBRARY))
 
 
 def _solve_batch(hands: np.ndarray, threads: int, strains: Collection[int]) -> np.ndarray:
