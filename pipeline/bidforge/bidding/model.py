@@ -5,19 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from bidforge.bidding.pictures import (
-    CONTEXTS,
-    FOCUS_LENGTH,
-    FOCUS_VARIANCE,
-    HEIGHTS,
-    IS_FOCUS,
-    MEAN,
-    PICTURE_CLASSES,
-    PICTURE_WEIGHTS,
-    VARIANCE,
-)
+from bidforge.bidding.pictures import CONTEXTS, HEIGHTS, MEAN, PICTURE_CLASSES, PICTURE_WEIGHTS, VARIANCE
 from bidforge.bidding.state import A_NEW_SUIT, A_PASS, A_RAISE, A_REBID, A_TRANSFER, KINDS, QUANTITIES
+from bidforge.bidding.terms import Length, Point, Trump, Whole
 from bidforge.bidding.tricks import FIRST_TRUMP_TERM, TRICK_TERMS
+from bidforge.bidding.weight_names import FORMAT_1_NAMES, NAMES, in_present_order
 from bidforge.errors import BidforgeError
 
 MODEL_SCHEMA = pl.Schema({"part": pl.String(), "key": pl.Int64(), "numbers": pl.List(pl.Float32)})
@@ -34,19 +26,22 @@ class Model:
     frequencies: np.ndarray  # float32 [auction]: the share of boards that start with it
 
     def to_frame(self) -> pl.DataFrame:
+        """The rows of numbers, then a row `part:name` for each weight, whose key is its place in that part's rows."""
         measured = np.column_stack([self.pictures.reshape(len(self.keys), 2 * QUANTITIES), self.frequencies])
         parts = (
             ("picture_weights", np.arange(PICTURE_CLASSES), self.picture_weights),
             ("trick_weights", np.arange(len(self.trick_weights)), self.trick_weights),
             ("pictures", self.keys, measured),
         )
-        return pl.concat(
+        frames = [
             pl.DataFrame({"key": keys, "numbers": numbers})
             .select(pl.lit(part).alias("part"), "key", "numbers")
             .cast(MODEL_SCHEMA)
             for part, keys, numbers in parts
             if len(keys)
-        )
+        ]
+        labels = [(f"{part}:{name}", place, []) for part, names in NAMES.items() for place, name in enumerate(names)]
+        return pl.concat([*frames, pl.DataFrame(labels, MODEL_SCHEMA, orient="row")])
 
     @staticmethod
     def from_frame(frame: pl.DataFrame) -> "Model":
@@ -56,8 +51,12 @@ class Model:
                 raise BidforgeError(f"the stored {part} do not have {width} numbers a row")
             return rows["key"].to_numpy(), rows["numbers"].list.to_array(width).to_numpy().reshape(-1, width)
 
-        _, picture_weights = read("picture_weights", PICTURE_WEIGHTS.itemsize // 8)
-        _, trick_weights = read("trick_weights", TRICK_TERMS)
+        def read_weights(part: str) -> np.ndarray:
+            labels = frame.filter(pl.col("part").str.starts_with(f"{part}:")).sort("key")["part"]
+            names = labels.str.strip_prefix(f"{part}:").to_list() or FORMAT_1_NAMES[part]
+            return in_present_order(part, names, read(part, len(names))[1])
+
+        picture_weights, trick_weights = read_weights("picture_weights"), read_weights("trick_weights")
         keys, measured = read("pictures", 2 * QUANTITIES + 1)
         if len(picture_weights) != PICTURE_CLASSES or len(trick_weights) != 4:
             raise BidforgeError("the stored weights are incomplete")
@@ -69,17 +68,17 @@ def unmeasured_model() -> Model:
     weights = np.zeros((len(KINDS), HEIGHTS, CONTEXTS), PICTURE_WEIGHTS)
     hcp, lengths = weights["points"][..., 0, :, :], weights["lengths"]
     for height in range(HEIGHTS):
-        hcp[A_PASS + 1 :, height, :, MEAN, 1] = 0.6 + 0.4 * height
-    hcp[A_PASS, ..., MEAN, 1] = -0.5
-    hcp[A_PASS + 1 :, ..., VARIANCE, 1] = -4
+        hcp[A_PASS + 1 :, height, :, MEAN, Point.SPREAD] = 0.6 + 0.4 * height
+    hcp[A_PASS, ..., MEAN, Point.SPREAD] = -0.5
+    hcp[A_PASS + 1 :, ..., VARIANCE, Point.SPREAD] = -4
     for kind, cards, pull in ((A_NEW_SUIT, 4.8, 0.8), (A_TRANSFER, 5.3, 0.8), (A_REBID, 6, 0.7), (A_RAISE, 3.6, 0.6)):
-        lengths[kind, ..., MEAN, IS_FOCUS] = pull * (cards - 3.25)
-        lengths[kind, ..., MEAN, FOCUS_LENGTH] = -pull
-        lengths[kind, ..., VARIANCE, FOCUS_VARIANCE] = -0.6
+        lengths[kind, ..., MEAN, Length.FOCUS] = pull * (cards - 3.25)
+        lengths[kind, ..., MEAN, Length.FOCUS_BY_LENGTH] = -pull
+        lengths[kind, ..., VARIANCE, Length.FOCUS_BY_SPREAD] = -0.6
     tricks = np.zeros((4, TRICK_TERMS), np.float32)
-    tricks[:, 0] = 8.1, 6.1, 5.0, 6.1
-    tricks[:, 1] = 4.0, 4.8, -4.0, -4.8
-    tricks[:, FIRST_TRUMP_TERM] = 0.9, 0, -0.9, 0
+    tricks[:, Whole.CONSTANT] = 8.1, 6.1, 5.0, 6.1
+    tricks[:, Whole.STRENGTH] = 4.0, 4.8, -4.0, -4.8
+    tricks[:, FIRST_TRUMP_TERM + Trump.FIT] = 0.9, 0, -0.9, 0
     return Model(
         weights.view(np.float64).reshape(PICTURE_CLASSES, -1).astype(np.float32),
         tricks,

@@ -10,9 +10,8 @@ from bidforge.bidding.features import NO_SUIT
 from bidforge.bidding.situations import ACTED_COUNT, POSITIONS
 from bidforge.bidding.state import (
     KINDS,
-    LENGTH_TERMS,
     PICTURE_HCP,
-    POINT_TERMS,
+    PICTURE_SHORTNESS,
     QUANTITIES,
     UNSEEN_MEAN,
     UNSEEN_VARIANCE,
@@ -20,19 +19,20 @@ from bidforge.bidding.state import (
     position_of,
     their_suits,
 )
+from bidforge.bidding.terms import LENGTH_TERMS, POINT_TERMS, Length, Point
 from bidforge.bridge.auction import is_game
 from bidforge.bridge.calls import REDOUBLE, level_of
 from bidforge.bridge.cards import HEARTS, NOTRUMP, lho_of, partner_of, rho_of
 from bidforge.compiled import Record, inlined, kernel
 
-HEIGHTS = 5  # cheapest, jump, higher jump; game and slam from a lower zone
+HEIGHTS = 5
+CHEAPEST, JUMP, HIGHER_JUMP, TO_GAME, TO_SLAM = range(HEIGHTS)  # the last two from a lower zone
 CALL_CLASSES = len(KINDS) * HEIGHTS
 CONTEXTS = len(POSITIONS) * ACTED_COUNT * 2  # and whether the bidding has reached game
 PICTURE_CLASSES = CALL_CLASSES * CONTEXTS
 MEAN, VARIANCE = range(2)
 # By class: changes to the mean and variance of HCP and of shortness, then of any one suit's length.
 PICTURE_WEIGHTS = np.dtype([("points", "f8", (2, 2, POINT_TERMS)), ("lengths", "f8", (2, LENGTH_TERMS))])
-IS_FOCUS, FOCUS_LENGTH, FOCUS_VARIANCE = 1, 2, 3  # the length terms that make an unseen bid natural
 LEAST_VARIANCE = (0.08, 0.08, 0.08, 0.08, 0.6, 0.1)
 
 
@@ -47,38 +47,41 @@ def _write_terms(table: Record, mind: Record, call: int, focus: int) -> None:
     fit = mean[me, focus] + mean[partner, focus] - 7 if in_suit else 0.0
     major = 1.0 if in_suit and focus >= HEARTS else 0.0
     spread, strength = variance[me, PICTURE_HCP] * 0.1, (mean[me, PICTURE_HCP] - 10) * 0.2
-    points[0] = 1.0
-    points[1] = spread
-    points[2] = strength
-    points[3] = level
-    points[4] = spread * spread
-    points[5] = spread * strength
-    points[6] = spread * level
-    points[7] = spread * (mean[partner, PICTURE_HCP] - 10) * 0.2
-    points[8] = spread * (mean[lho_of(me), PICTURE_HCP] + mean[rho_of(me), PICTURE_HCP] - 20) * 0.2
-    points[9] = spread * fit
-    points[10] = spread * major
-    points[11] = spread * (not in_suit)
-    points[12] = mean[me, PICTURE_HCP + 1] - UNSEEN_MEAN[PICTURE_HCP + 1]
-    points[13] = variance[me, PICTURE_HCP + 1]
+    opponents_hcp = mean[lho_of(me), PICTURE_HCP] + mean[rho_of(me), PICTURE_HCP]
+    points[Point.CONSTANT] = 1.0
+    points[Point.SPREAD] = spread
+    points[Point.STRENGTH] = strength
+    points[Point.LEVEL] = level
+    points[Point.SPREAD_SQUARED] = spread * spread
+    points[Point.SPREAD_BY_STRENGTH] = spread * strength
+    points[Point.SPREAD_BY_LEVEL] = spread * level
+    points[Point.SPREAD_BY_PARTNER] = spread * (mean[partner, PICTURE_HCP] - 10) * 0.2
+    points[Point.SPREAD_BY_OPPONENTS] = spread * (opponents_hcp - 20) * 0.2
+    points[Point.SPREAD_BY_FIT] = spread * fit
+    points[Point.SPREAD_BY_MAJOR] = spread * major
+    points[Point.SPREAD_BY_NO_FOCUS] = spread * (not in_suit)
+    points[Point.SHORTNESS] = mean[me, PICTURE_SHORTNESS] - UNSEEN_MEAN[PICTURE_SHORTNESS]
+    points[Point.SHORTNESS_SPREAD] = variance[me, PICTURE_SHORTNESS]
     for suit in range(4):
         is_focus, spread, length = 1.0 * (suit == focus), variance[me, suit], mean[me, suit] - 3.25
-        lengths[0, suit] = 1.0
-        lengths[IS_FOCUS, suit] = is_focus
-        lengths[FOCUS_LENGTH, suit] = is_focus * length
-        lengths[FOCUS_VARIANCE, suit] = is_focus * spread
-        lengths[4, suit] = is_focus * level
-        lengths[5, suit] = is_focus * (mean[partner, suit] - 3.25)
-        lengths[6, suit] = is_focus * major
-        lengths[7, suit] = spread
-        lengths[8, suit] = length
-        lengths[9, suit] = spread * level
-        lengths[10, suit] = spread * (mean[partner, suit] - 3.25)
-        lengths[11, suit] = spread * (mean[lho_of(me), suit] + mean[rho_of(me), suit] - 6.5)
-        lengths[12, suit] = spread * (suit >= HEARTS)
-        lengths[13, suit] = spread * (theirs >> suit & 1)
-        lengths[14, suit] = spread * (table["suits"][partner] >> suit & 1) * (suit >= HEARTS)
-        lengths[15, suit] = spread * (table["suits"][me] >> suit & 1)
+        lengths[Length.CONSTANT, suit] = 1.0
+        lengths[Length.FOCUS, suit] = is_focus
+        lengths[Length.FOCUS_BY_LENGTH, suit] = is_focus * length
+        lengths[Length.FOCUS_BY_SPREAD, suit] = is_focus * spread
+        lengths[Length.FOCUS_BY_LEVEL, suit] = is_focus * level
+        lengths[Length.FOCUS_BY_PARTNER, suit] = is_focus * (mean[partner, suit] - 3.25)
+        lengths[Length.FOCUS_BY_MAJOR, suit] = is_focus * major
+        lengths[Length.SPREAD, suit] = spread
+        lengths[Length.LENGTH, suit] = length
+        lengths[Length.SPREAD_BY_LEVEL, suit] = spread * level
+        lengths[Length.SPREAD_BY_PARTNER, suit] = spread * (mean[partner, suit] - 3.25)
+        lengths[Length.SPREAD_BY_OPPONENTS, suit] = spread * (mean[lho_of(me), suit] + mean[rho_of(me), suit] - 6.5)
+        lengths[Length.SPREAD_BY_MAJOR, suit] = spread * (suit >= HEARTS)
+        lengths[Length.SPREAD_BY_THEIR_SUIT, suit] = spread * (theirs >> suit & 1)
+        lengths[Length.SPREAD_BY_PARTNERS_MAJOR, suit] = (
+            spread * (table["suits"][partner] >> suit & 1) * (suit >= HEARTS)
+        )
+        lengths[Length.SPREAD_BY_MY_SUIT, suit] = spread * (table["suits"][me] >> suit & 1)
 
 
 @inlined
@@ -93,11 +96,11 @@ def _move(table: Record, quantity: int, mean: float, variance: float) -> None:
 def estimate_picture(table: Record, mind: Record, all_weights: np.ndarray, call: int, focus: int) -> None:
     """Move the caller's picture by regression. The table has the call's kind and jump, but not yet the call."""
     me, at_game = table["turn"], is_game(table["bid"])
-    height = min(table["jump"][me], 2)
-    if call >= 30 > table["bid"]:
-        height = 4
+    height = min(table["jump"][me], HIGHER_JUMP)
+    if level_of(call) >= 6 > level_of(table["bid"]):
+        height = TO_SLAM
     elif call > REDOUBLE and is_game(call) and not at_game:
-        height = 3
+        height = TO_GAME
     context = (position_of(table) * ACTED_COUNT + acted_of(table)) * 2 + at_game
     mind["picture_class"] = (table["kind"][me] * HEIGHTS + height) * CONTEXTS + context
     _write_terms(table, mind, call, NOTRUMP if focus == NO_SUIT else focus)

@@ -8,14 +8,9 @@ import numpy as np
 
 from bidforge.bidding import features as f
 from bidforge.bidding.evaluation import tenths
-from bidforge.bidding.state import (
-    PICTURE_HCP,
-    PICTURE_SHORTNESS,
-    SIDE_TERMS,
-    TRUMP_TERMS,
-    WHOLE_TERMS,
-)
-from bidforge.bridge.cards import lho_of, partner_of, rho_of
+from bidforge.bidding.state import PICTURE_HCP, PICTURE_SHORTNESS
+from bidforge.bidding.terms import SIDE_TERMS, TRUMP_TERMS, WHOLE_TERMS, Side, Trump, Whole
+from bidforge.bridge.cards import CLUBS, DIAMONDS, HEARTS, SPADES, lho_of, partner_of, rho_of
 from bidforge.compiled import Record, inlined
 
 LHO, PARTNER, RHO = range(3)
@@ -34,11 +29,10 @@ def expect_hands(table: Record, mind: Record) -> None:
         unseen = 40 - v[f.HCP] if q == PICTURE_HCP else 13 - v[f.LENGTH + q]
         excess = unseen - mean[lho, q] - mean[partner, q] - mean[rho, q]
         excess /= variance[lho, q] + variance[partner, q] + variance[rho, q]
-        for other in range(3):
-            seat = (me + 1 + other) & 3
+        for other, seat in enumerate((lho, partner, rho)):
             mind["expected"][other, q] = max(mean[seat, q] + excess * variance[seat, q], 0.0)
-    for other in range(3):
-        mind["expected"][other, PICTURE_SHORTNESS] = mean[(me + 1 + other) & 3, PICTURE_SHORTNESS]
+    for other, seat in enumerate((lho, partner, rho)):
+        mind["expected"][other, PICTURE_SHORTNESS] = mean[seat, PICTURE_SHORTNESS]
 
 
 @inlined
@@ -57,63 +51,63 @@ def write_terms(table: Record, mind: Record) -> None:
         soft = honours - 4 * v[f.ACE + suit]
         behind = seen[RHO, suit] - seen[LHO, suit]
         open_suit = max(1 - v[f.STOPPERS + suit], 0.0)
-        good_fit = min(max(fit, -1.5), 1.5)
+        good_fit, side_ruffs = min(max(fit, -1.5), 1.5), ruffs - short
 
-        trump[0, suit] = fit
-        trump[1, suit] = fit * fit
-        trump[2, suit] = good_fit
-        trump[3, suit] = mine
-        trump[4, suit] = max(max(mine, partners) - 5, 0.0)
-        trump[5, suit] = honours
-        trump[6, suit] = soft
-        trump[7, suit] = soft * fit
-        trump[8, suit] = v[f.TOP5 + suit]
-        trump[9, suit] = fit * strength
-        trump[10, suit] = (ruffs - short) * good_fit
-        trump[11, suit] = (ruffs - short) * min(mine, 4.0)
-        trump[12, suit] = partners_ruffs * good_fit
-        trump[13, suit] = partners_ruffs * min(partners, 4.0)
-        trump[14, suit] = soft * behind
-        trump[15, suit] = v[f.TOP5 + suit] * mine
-        trump[16, suit] = table["variance"][partner_of(table["turn"]), suit]
-        trump[17, suit] = max(theirs - 4, 0.0)
-        trump[18, suit] = soft * short
+        trump[Trump.FIT, suit] = fit
+        trump[Trump.FIT_SQUARED, suit] = fit * fit
+        trump[Trump.GOOD_FIT, suit] = good_fit
+        trump[Trump.LENGTH, suit] = mine
+        trump[Trump.EXTRA_LENGTH, suit] = max(max(mine, partners) - 5, 0.0)
+        trump[Trump.HONOURS, suit] = honours
+        trump[Trump.SOFT, suit] = soft
+        trump[Trump.SOFT_IN_FIT, suit] = soft * fit
+        trump[Trump.TOP5, suit] = v[f.TOP5 + suit]
+        trump[Trump.FIT_WITH_STRENGTH, suit] = fit * strength
+        trump[Trump.RUFFS_IN_FIT, suit] = side_ruffs * good_fit
+        trump[Trump.RUFFS_WITH_TRUMPS, suit] = side_ruffs * min(mine, 4.0)
+        trump[Trump.PARTNERS_RUFFS_IN_FIT, suit] = partners_ruffs * good_fit
+        trump[Trump.PARTNERS_RUFFS_WITH_TRUMPS, suit] = partners_ruffs * min(partners, 4.0)
+        trump[Trump.SOFT_BEHIND, suit] = soft * behind
+        trump[Trump.TOP5_WITH_LENGTH, suit] = v[f.TOP5 + suit] * mine
+        trump[Trump.PARTNERS_VARIANCE, suit] = table["variance"][partner_of(table["turn"]), suit]
+        trump[Trump.THEIR_LENGTH, suit] = max(theirs - 4, 0.0)
+        trump[Trump.SOFT_IN_SHORT, suit] = soft * short
 
-        side[0, suit] = mine == 0
-        side[1, suit] = mine == 1
-        side[2, suit] = long
-        side[3, suit] = long * v[f.TOP3 + suit]
-        side[4, suit] = soft * (partners - 3)
-        side[5, suit] = v[f.ACE + suit] * (partners - 3)
-        side[6, suit] = soft * short
-        side[7, suit] = short * (partners - 3)
-        side[8, suit] = max(3 - partners, 0.0) * (mine - 3)
-        side[9, suit] = soft * max(theirs - 4, 0.0)
-        side[10, suit] = open_suit * max(theirs - 4, 0.0)
-        side[11, suit] = open_suit * max(-fit - 1.5, 0.0)
-        side[12, suit] = max(partners - 4, 0.0)
-        side[13, suit] = max(fit, 0.0)
-        side[14, suit] = soft * behind
-        side[15, suit] = v[f.SUIT_LOSERS + suit] * strength
-        side[16, suit] = (long + max(partners - 4, 0.0)) * strength
+        side[Side.VOID, suit] = mine == 0
+        side[Side.SINGLETON, suit] = mine == 1
+        side[Side.LONG, suit] = long
+        side[Side.LONG_WITH_TOP3, suit] = long * v[f.TOP3 + suit]
+        side[Side.SOFT_FACING_LENGTH, suit] = soft * (partners - 3)
+        side[Side.ACE_FACING_LENGTH, suit] = v[f.ACE + suit] * (partners - 3)
+        side[Side.SOFT_IN_SHORT, suit] = soft * short
+        side[Side.SHORT_FACING_LENGTH, suit] = short * (partners - 3)
+        side[Side.LENGTH_FACING_SHORT, suit] = max(3 - partners, 0.0) * (mine - 3)
+        side[Side.SOFT_IN_THEIRS, suit] = soft * max(theirs - 4, 0.0)
+        side[Side.OPEN_IN_THEIRS, suit] = open_suit * max(theirs - 4, 0.0)
+        side[Side.OPEN_IN_MISFIT, suit] = open_suit * max(-fit - 1.5, 0.0)
+        side[Side.PARTNERS_LONG, suit] = max(partners - 4, 0.0)
+        side[Side.SECOND_FIT, suit] = max(fit, 0.0)
+        side[Side.SOFT_BEHIND, suit] = soft * behind
+        side[Side.LOSERS_WITH_STRENGTH, suit] = v[f.SUIT_LOSERS + suit] * strength
+        side[Side.LONG_WITH_STRENGTH, suit] = (long + max(partners - 4, 0.0)) * strength
 
-    whole[0] = 1.0
-    whole[1] = strength
-    whole[2] = strength * strength
-    whole[3] = strength * strength * strength
-    whole[4] = v[f.ACES]
-    whole[5] = v[f.KINGS]
-    whole[6] = v[f.QUEENS]
-    whole[7] = v[f.JACKS]
-    whole[8] = v[f.TENS]
-    whole[9] = v[f.INTERMEDIATES]
-    whole[10] = ruffs
-    whole[11] = partners_ruffs
-    whole[12] = seen[LHO, PICTURE_SHORTNESS] + seen[RHO, PICTURE_SHORTNESS]
-    whole[13] = onside * (v[f.KINGS] + 0.5 * v[f.QUEENS])
-    whole[14] = best_fit
-    whole[15] = worst_fit
-    whole[16] = (v[f.CONTROLS] - 0.3 * v[f.HCP]) * strength
+    whole[Whole.CONSTANT] = 1.0
+    whole[Whole.STRENGTH] = strength
+    whole[Whole.STRENGTH_SQUARED] = strength * strength
+    whole[Whole.STRENGTH_CUBED] = strength * strength * strength
+    whole[Whole.ACES] = v[f.ACES]
+    whole[Whole.KINGS] = v[f.KINGS]
+    whole[Whole.QUEENS] = v[f.QUEENS]
+    whole[Whole.JACKS] = v[f.JACKS]
+    whole[Whole.TENS] = v[f.TENS]
+    whole[Whole.INTERMEDIATES] = v[f.INTERMEDIATES]
+    whole[Whole.RUFFS] = ruffs
+    whole[Whole.PARTNERS_RUFFS] = partners_ruffs
+    whole[Whole.THEIR_RUFFS] = seen[LHO, PICTURE_SHORTNESS] + seen[RHO, PICTURE_SHORTNESS]
+    whole[Whole.HONOURS_ONSIDE] = onside * (v[f.KINGS] + 0.5 * v[f.QUEENS])
+    whole[Whole.BEST_FIT] = best_fit
+    whole[Whole.WORST_FIT] = worst_fit
+    whole[Whole.CONTROLS_WITH_STRENGTH] = (v[f.CONTROLS] - 0.3 * v[f.HCP]) * strength
 
 
 @inlined
@@ -124,12 +118,14 @@ def count_tricks(mind: Record, weights: np.ndarray) -> tuple[float, float, float
         total += weights[term] * mind["whole"][term]
     for term in range(SIDE_TERMS):
         weight, side = weights[FIRST_SIDE_TERM + term], mind["side"][term]
-        c, d, h, s = c + weight * side[0], d + weight * side[1], h + weight * side[2], s + weight * side[3]
+        c, d = c + weight * side[CLUBS], d + weight * side[DIAMONDS]
+        h, s = h + weight * side[HEARTS], s + weight * side[SPADES]
     total += c + d + h + s
     c, d, h, s = total - c, total - d, total - h, total - s
     for term in range(TRUMP_TERMS):
         weight, trump = weights[FIRST_TRUMP_TERM + term], mind["trump"][term]
-        c, d, h, s = c + weight * trump[0], d + weight * trump[1], h + weight * trump[2], s + weight * trump[3]
+        c, d = c + weight * trump[CLUBS], d + weight * trump[DIAMONDS]
+        h, s = h + weight * trump[HEARTS], s + weight * trump[SPADES]
     return c, d, h, s, total
 
 
