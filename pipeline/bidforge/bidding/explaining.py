@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import Condition, Entry
+from bidforge.bidding.entry import LAST_RESORT, Condition, Entry
 from bidforge.bidding.index import NONE
+from bidforge.bidding.matcher import definition_of
+from bidforge.bidding.naming import REPLY, name_of
 from bidforge.bidding.play import hear_call
 from bidforge.bidding.position import Attempt, Picture, Position
-from bidforge.bidding.promises import RANGES, last_rank, possible_calls, promise, stated_conditions
+from bidforge.bidding.promises import RANGES, _could_make, last_rank, possible_calls, promise, stated_conditions
+from bidforge.bidding.reasons import reason_for
 from bidforge.bidding.wording import (
     FORCING_WORDS,
     bounds,
@@ -24,12 +27,17 @@ from bidforge.bidding.wording import (
     sentence,
 )
 from bidforge.bridge.auction import replay
-from bidforge.bridge.calls import CALL_NAMES, Call
+from bidforge.bridge.calls import CALL_NAMES, PASS, Call
 from bidforge.bridge.cards import NOTRUMP, STRAIN_NAMES
 
 _SUITS = STRAIN_NAMES[:NOTRUMP]
-_MOST_MAKERS = 32
+_MOST_MAKERS = 256
 _MOST_ALTERNATIVES = 3
+_FIGURE = re.compile(r"\d(?![CDHSN])")  # but not the level of a bid
+
+
+def _ranges_json(ranges: Iterable[Condition]) -> dict[str, list[float | None]]:
+    return {name: [end if math.isfinite(end) else None for end in ends] for name, *ends in ranges}
 
 
 @dataclass(frozen=True)
@@ -40,28 +48,52 @@ class Shows(Picture):
     """
 
     call: Call
+    name: str  # the kind of call, as in "single raise"; empty for a plain pass
     ranges: tuple[Condition, ...]
-    explanation: str
+    book_ranges: tuple[Condition, ...]  # of the authored entries alone, if generated ones make the call too
+    explanation: str  # the book's words
     convention: str
     artificial: bool
     alert: bool
     forcing: str  # one of FORCING
     in_system: bool  # False if the database never makes this call here
+    measured: bool  # False if the auction is too rare for self-play, so that the picture is an estimate
 
     @property
     def average(self) -> str:
         lengths = ", ".join(f"{length:.1f} {suit}" for length, suit in zip(self.lengths[::-1], "SHDC", strict=True))
-        return f"on average {self.hcp:.1f} ±{self.hcp_spread:.1f} HCP with {lengths}"
+        return f"on average {self.hcp:.1f} ±{self.hcp_spread:.1f} HCP with {lengths}" + " (estimated)" * (
+            not self.measured
+        )
+
+    @property
+    def words(self) -> str:
+        """The call's name and the book's words for it, as far as each adds to the other."""
+        name, book = self.name, self.explanation.rstrip(".")
+        label, colon, rest = book.partition(": ")
+        is_named = name in book.lower() or name.partition(" ")[0] in book.lower()
+        if not book:
+            text = name
+        elif name and label.lower() in name:  # "Negative: both majors"
+            text = f"{name}{colon}{rest}"
+        elif is_named or self.artificial or self.alert or name in (REPLY, "preemptive opening"):
+            text = book
+        else:
+            text = f"{name}: {_continuing(book)}"
+        return text[:1].upper() + text[1:]
 
     @property
     def meaning(self) -> str:
-        """The agreement, without the averages. Empty if there is none."""
-        marks = ("alert" if self.alert else "", "artificial" if self.artificial else "", FORCING_WORDS[self.forcing])
-        promised = listed([describe_condition(condition) for condition in self.ranges])
+        """The agreement, without the averages. Only a pass can have none."""
+        words = self.words
+        forcing = "" if self.forcing == "takeout" and "takeout" in words.lower() else FORCING_WORDS[self.forcing]
+        marks = ("alert" * self.alert, "artificial" * (self.artificial and bool(self.explanation)), forcing)
+        promised, booked = (listed(list(map(describe_condition, r))) for r in (self.ranges, self.book_ranges))
         parts = (
-            self.explanation.rstrip("."),
+            words,
             ", ".join(filter(None, marks)),
             promised and f"promises {promised}",
+            booked and f"in the book, {booked}",
             "" if self.in_system else "no entry makes this call here",
         )
         return "; ".join(filter(None, parts))
@@ -74,9 +106,10 @@ class Shows(Picture):
         return {
             "call": str(self.call),
             "text": str(self),
-            **{name: getattr(self, name) for name in ("explanation", "convention", "artificial", "alert", "forcing")},
-            "in_system": self.in_system,
-            "ranges": {name: [end if math.isfinite(end) else None for end in ends] for name, *ends in self.ranges},
+            **{name: getattr(self, name) for name in ("name", "words", "explanation", "convention")},
+            **{name: getattr(self, name) for name in ("artificial", "alert", "forcing", "in_system", "measured")},
+            "ranges": _ranges_json(self.ranges),
+            "book_ranges": _ranges_json(self.book_ranges),
             "average": {"hcp": round(self.hcp, 2)} | dict(zip(_SUITS, np.round(self.lengths, 2).tolist(), strict=True)),
             "spread": {"hcp": round(self.hcp_spread, 2)}
             | dict(zip(_SUITS, np.round(self.length_spreads, 2).tolist(), strict=True)),
@@ -121,6 +154,7 @@ class Why:
     call: Call
     row: int
     entry: Entry | None  # None for a pass because no entry matched
+    reason: str  # in terms of this hand
     shows: Shows
     misses: list[Miss]  # every earlier entry, in order
 
@@ -147,16 +181,32 @@ def _continuing(text: str) -> str:
     return (text if text[1:2].isupper() else text[0].lower() + text[1:]).rstrip(".")
 
 
-def _explanation(definition: Entry | None, makers: Sequence[Entry | None]) -> str:
-    """The book's words for a call. Figures in them are left out unless they cover every entry that could make it."""
-    texts = list(dict.fromkeys(maker.explanation if maker else "" for maker in makers))
-    if definition and (definition.optional or not makers):
+def _explanation(call: int, definition: Entry | None, makers: Sequence[Entry | None]) -> str:
+    """The authors' words for a call. Where other entries make it too, figures are left out, and a pass has none."""
+    if definition and definition.explanation and (definition.optional or not makers):
         return definition.explanation
-    if texts and all(texts) and len(texts) <= _MOST_ALTERNATIVES:
-        return "; or ".join([texts[0].rstrip("."), *map(_continuing, texts[1:])])
-    if definition and definition.artificial:
-        return definition.convention if re.search(r"\d", definition.explanation) else definition.explanation
+    worded = [maker for maker in makers if maker and maker.explanation]
+    worded = [maker for maker in worded if maker.tier != LAST_RESORT] or worded * (len(worded) == len(makers))
+    texts = list(dict.fromkeys(maker.explanation.rstrip(".") for maker in worded))
+    texts = [text for text in texts if not any(text.startswith(f"{other},") for other in texts)]
+    is_stretched = any(not maker or (maker not in worded and maker.origin != "person") for maker in makers)
+    if len(worded) < len(makers):
+        texts = [] if call == PASS and is_stretched else [text for text in texts if not _FIGURE.search(text)]
+    if 0 < len(texts) <= _MOST_ALTERNATIVES:
+        return "; or ".join([texts[0], *map(_continuing, texts[1:])])
+    if definition and (definition.artificial or definition.alert):
+        return definition.convention if _FIGURE.search(definition.explanation) else definition.explanation
     return ""
+
+
+def _booked(position: Position, call: int, rows: Sequence[int]) -> tuple[Condition, ...]:
+    """The hull of some entries that could make the next call."""
+    index, table, mind = position.database.index, position.tables[0], position.minds[0]
+    defined, each = definition_of(index, table, mind, call), np.zeros(len(rows), RANGES)
+    for row, ranges in zip(rows, each, strict=True):
+        _could_make(index, table, mind, row, call, defined, ranges)
+    each[0]["low"], each[0]["high"] = each["entry_low"].min(0), each["entry_high"].max(0)
+    return _telling(stated_conditions(each[0]))
 
 
 def _within(picture: Picture, promised: Iterable[Condition]) -> Picture:
@@ -169,33 +219,47 @@ def _within(picture: Picture, promised: Iterable[Condition]) -> Picture:
     return Picture(means[0], spreads[0], tuple(means[1:]), tuple(spreads[1:]))
 
 
+def _hear(position: Position, call: int) -> Shows:
+    """Make a legal call at a position's table, and say what it shows."""
+    database, index, table, mind = position.database, position.database.index, position.tables[0], position.minds[0]
+    ranges, found, seat = np.zeros(1, RANGES)[0], np.empty(_MOST_MAKERS, np.int64), int(table["turn"])
+    count = promise(index, table, mind, call, ranges, found)
+    rows = found[:count].tolist() + [NONE] * (count > _MOST_MAKERS)
+    makers = [None if row == NONE else database.entry(row) for row in rows]
+    promised = stated_conditions(ranges)
+    authored = [
+        row for row, e in zip(rows, makers, strict=True) if e and e.origin != "generated" and e.tier != LAST_RESORT
+    ]
+    booked = _booked(position, call, authored) if call != PASS and 0 < len(authored) < len(rows) else ()
+
+    before, picture = position.tables.copy()[0], position.picture(seat)
+    defined = int(hear_call(index, table, mind, call))
+    definition = None if defined == NONE else database.entry(defined)
+    measured = not table["unmeasured"]
+    if measured or not position.over:  # no bidder reads the last pass, so the estimates are not fitted to it
+        picture = position.picture(seat)
+    picture = _within(picture, promised)
+    return Shows(
+        **vars(picture),
+        call=Call(call),
+        name=name_of(before, table, call, picture),
+        ranges=_telling(promised),
+        book_ranges=() if booked == _telling(promised) else booked,
+        explanation=_explanation(call, definition, makers),
+        convention=definition.convention if definition else "",
+        artificial=bool(definition and definition.artificial),
+        alert=bool(definition and definition.alert),
+        forcing=definition.forcing if definition else "",
+        in_system=bool(count),
+        measured=measured,
+    )
+
+
 def shows(database: Database, calls: Sequence[int], first: int = 0) -> list[Shows]:
     """What each call of a legal auction shows, from the one at place `first`."""
     replay(calls)
-    position, index = Position(database, calls[:first]), database.index
-    table, mind = position.tables[0], position.minds[0]
-    ranges, makers = np.zeros(1, RANGES)[0], np.empty(_MOST_MAKERS, np.int64)
-    found = []
-    for place, call in enumerate(map(int, calls[first:]), first):
-        count = promise(index, table, mind, call, ranges, makers)
-        rows = makers[:count].tolist() + [NONE] * (count > _MOST_MAKERS)
-        defined = int(hear_call(index, table, mind, call))
-        definition = None if defined == NONE else database.entry(defined)
-        promised = stated_conditions(ranges)
-        found.append(
-            Shows(
-                **vars(_within(position.picture(place % 4), promised)),
-                call=Call(call),
-                ranges=_telling(promised),
-                explanation=_explanation(definition, [None if row == NONE else database.entry(row) for row in rows]),
-                convention=definition.convention if definition else "",
-                artificial=bool(definition and definition.artificial),
-                alert=bool(definition and definition.alert),
-                forcing=definition.forcing if definition else "",
-                in_system=bool(count),
-            )
-        )
-    return found
+    position = Position(database, calls[:first])
+    return [_hear(position, int(call)) for call in calls[first:]]
 
 
 def options(position: Position) -> list[Option]:
@@ -234,4 +298,5 @@ def why(database: Database, calls: Sequence[int], hand: int, vul: int) -> Why:
             break
         misses.append(missed(database, attempt))
     entry = None if row == NONE else database.entry(row)
-    return Why(Call(call), row, entry, shows(database, [*calls, call], len(calls))[0], misses)
+    reason = reason_for(position, hand, vul)
+    return Why(Call(call), row, entry, reason, shows(database, [*calls, call], len(calls))[0], misses)

@@ -7,7 +7,7 @@ to follow "with", or a clause that starts with "if".
 import math
 import re
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from itertools import combinations_with_replacement, takewhile
 
 from bidforge.bidding.entry import (
     CHEAPEST,
@@ -56,6 +56,14 @@ _BY_AGREEMENT = {  # calls that a generated entry makes only with a hand that th
 _IF, _WE_EXPECT, _ANY_HAND = "if ", "we expect ", "any hand"
 _SPARE_FOR = {CHEAPEST: "spare", GAME: "game_spare"}  # the measure that speaks of a bid of this height
 _FIRST_PLURAL = re.compile(r"\{\}((?: (?!of\b)[a-z]+| HCP)?? [a-z]+[^su ])s\b")
+_SHAPES = dict(
+    sorted(
+        (1000 * a + 100 * b + 10 * c + d, f"{a}-{b}-{c}-{d}")
+        for d, c, b, a in combinations_with_replacement(range(14), 4)
+        if a + b + c + d == 13
+    )
+)
+_FEW_SHAPES = 3
 _LONGER = re.compile(r"(.*) longer than (.*) by \{\}")
 
 
@@ -135,10 +143,16 @@ def _levels(low: float, high: float) -> str:
 
 
 def _shape(low: float, high: float) -> str:
-    first, last = ("-".join(re.findall(r"^\d+(?=\d{3})|\d", _figure(end))) for end in (low, high))
-    if low == high:
-        return f"{first} shape"
-    return f"a shape from {first or '4-3-3-3'} to {last or '13-0-0-0'}"
+    """Shapes are ordered by their longest suits, so the later ones are the wilder."""
+    inside = [name for number, name in _SHAPES.items() if low <= number <= high]
+    outside = [name for name in _SHAPES.values() if name not in inside]
+    if len(inside) <= _FEW_SHAPES:
+        return f"{listed(inside, 'or') or 'an impossible'} shape"
+    if len(outside) <= _FEW_SHAPES:
+        return f"any shape but {listed(outside, 'or')}"
+    if low <= min(_SHAPES):
+        return f"a shape no wilder than {inside[-1]}"
+    return f"{inside[0]} or a wilder shape" if high >= max(_SHAPES) else f"a shape from {inside[0]} to {inside[-1]}"
 
 
 def bounds(condition: Condition) -> tuple[float, float]:
@@ -265,6 +279,13 @@ def describe_conditions(conditions: Iterable[Condition]) -> str:
     """Words to follow "with": `15-17 HCP and a balanced hand`, or `any hand, if the last bid rates to make`."""
     phrases, clauses, _ = _phrases(conditions)
     return ", ".join(filter(None, (phrases or _ANY_HAND, clauses)))
+
+
+def describe_values(values: Iterable[tuple[str, float]]) -> tuple[list[str], str]:
+    """A hand's own figures for some features: phrases to follow "has", and clauses that can stand alone."""
+    texts = [_phrase(known := feature(name), known.wording, round(value, 2), round(value, 2)) for name, value in values]
+    clauses = sorted((t.removeprefix(_IF) for t in texts if t.startswith(_IF)), key=lambda t: t.startswith(_WE_EXPECT))
+    return [text for text in texts if not text.startswith(_IF)], _joined(clauses).removeprefix(_IF)
 
 
 def describe_condition(condition: Condition) -> str:

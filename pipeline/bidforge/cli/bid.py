@@ -30,10 +30,12 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         entry = result.entry and entry_json(result.entry)
         answer = {"hand": format_hand(hand), "call": str(result.call), "entry": entry, "shows": result.shows.to_json()}
+        answer["reason"] = result.reason
         print_json(answer | ({"why": [miss.to_json() for miss in result.misses]} if args.why else {}))
         return
     print(result.call)
     print(f"Shows: {result.shows}")
+    print(f"Reason: {result.reason}")
     print(f"Entry: {sentence(result.entry)} {origin_of(result.entry)}" if result.entry else "Entry: none matches.")
     if args.why:
         print("\nTried first:" if result.misses else "\nNo entry was tried before it.")

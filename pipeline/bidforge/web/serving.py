@@ -1,19 +1,17 @@
-"""Serving the pages with waitress."""
+"""Serving the pages."""
 
-import logging
-import socket
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from waitress.server import create_server
+from flask import Flask
 
 from bidforge.errors import BidforgeError
 from bidforge.review import conventions, evidence, practice, queue
 from bidforge.review.desk import Desk
 from bidforge.shards import log
-from bidforge.web.app import LOOPBACK, MAX_REQUEST, create_app
-
-THREADS = 8
+from bidforge.web.app import create_app
+from bidforge.web.guards import LOOPBACK
+from bidforge.web.listening import listen
 
 
 def warm_up(desk: Desk) -> None:
@@ -28,16 +26,11 @@ def warm_up(desk: Desk) -> None:
 
 def serve(desk: Desk, host: str, port: int, names: Sequence[str], announce: Callable[[str], None]) -> None:
     """Serve until interrupted. `announce` gets the address once the pages answer."""
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise BidforgeError(f"cannot listen on {host}, port {port}: {error.strerror}; try another --port") from None
-    with listener:
+
+    def ready() -> Flask:
         if host not in LOOPBACK:
             log.warning("bidforge: the pages have no password: whoever can reach %s can change the database", host)
         warm_up(desk)
-        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        app = create_app(desk, [host, *names])
-        server = create_server(app, sockets=[listener], threads=THREADS, max_request_body_size=MAX_REQUEST)
-        announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
-        server.run()
+        return create_app(desk, [host, *names])
+
+    listen(ready, host, port, announce)
