@@ -20,7 +20,7 @@ def last(database_of):
 
 def test_a_call_promises_the_conditions_of_its_only_entry(last):
     shown = last("1NT", NOTRUMP)
-    assert shown.meaning == "Opening bid: 15-17, balanced; promises 15-17 HCP and a balanced hand"
+    assert shown.meaning == "15-17, balanced; promises 15-17 HCP and a balanced hand"
     assert shown.to_json()["ranges"] == {"hcp": [15, 17], "balanced": [1, 1]}
 
 

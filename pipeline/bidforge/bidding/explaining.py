@@ -12,7 +12,7 @@ from bidforge.bidding.database import Database
 from bidforge.bidding.entry import LAST_RESORT, Condition, Entry
 from bidforge.bidding.index import NONE
 from bidforge.bidding.matcher import definition_of
-from bidforge.bidding.naming import REPLY, name_of
+from bidforge.bidding.naming import PLAIN_NAMES, name_of
 from bidforge.bidding.play import hear_call
 from bidforge.bidding.position import Attempt, Picture, Position
 from bidforge.bidding.promises import RANGES, _could_make, last_rank, possible_calls, promise, stated_conditions
@@ -76,7 +76,7 @@ class Shows(Picture):
             text = name
         elif name and label.lower() in name:  # "Negative: both majors"
             text = f"{name}{colon}{rest}"
-        elif is_named or self.artificial or self.alert or name in (REPLY, "preemptive opening"):
+        elif is_named or self.artificial or self.alert or name.startswith(PLAIN_NAMES):
             text = book
         else:
             text = f"{name}: {_continuing(book)}"

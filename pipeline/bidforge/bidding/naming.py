@@ -12,7 +12,8 @@ from bidforge.compiled import Record
 _WEAK_RESPONSE, _WEAK_ENTRY = 7.0, 10.0  # a jump is weak: opposite a partner who has bid, and on one's own
 _SHORT_IN_TRUMPS = 2.5  # a double is not for penalties
 _SLAM = 6
-REPLY = "natural reply to the convention"
+# The starts of names that say little more than the call does, and give way to any words of the book.
+PLAIN_NAMES = ("opening", "preemptive opening", "response", "new suit", "rebid", "game", "natural", "artificial")
 _JUMPS = ("", "jump ", "double jump ")
 
 
@@ -91,7 +92,7 @@ def _natural_bid(turn: _Turn) -> str:
     if before["duty"] == s.ANSWER_TAKEOUT:
         return f"{_JUMPS[min(turn.after['jump'][turn.me], 2)]}reply to the double"
     if before["artificial"] and before["bidder"] == turn.partner:
-        return REPLY
+        return "natural reply to the convention"
     if kind == s.A_RAISE:
         return _raise(turn)
     if kind == s.A_REBID:
