@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from platformdirs import user_cache_path
+
+from bidforge.caches import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 Record = Any  # one element of a structured array; the dtype beside each use names its fields
@@ -20,6 +21,7 @@ as_int = cast(Callable[[Any], int], np.int64)
 YES, NO = cast(bool, np.True_), cast(bool, np.False_)
 
 _SOURCE_ROOT = Path(__file__).parent.parent
+_IMPORT = re.compile(r"^from (bidforge[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _interpreted = False
 _formulas: list[Callable[..., Any]] = []  # not yet made known to the compiler
 
@@ -36,15 +38,27 @@ def interpret() -> None:
 
 
 @cache
+def _source(module: str) -> bytes:
+    path = _SOURCE_ROOT.joinpath(*module.split(".")).with_suffix(".py")
+    return path.read_bytes() if path.is_file() else b""
+
+
+@cache
+def _imports(module: str) -> list[str]:
+    """What a module imports from this package. A name that follows `import` may be a module too."""
+    found = []
+    for outer, names in _IMPORT.findall(_source(module).decode()):
+        found += [outer] if _source(outer) else [f"{outer}.{name}" for name in re.findall(r"\w+", names)]
+    return found
+
+
+@cache
 def _fingerprint(module: str) -> str:
     """A digest of a module and of all it imports from this package.
 
     numba notices a change only in a function's own file, and would go on running stale callees.
     """
-    path = _SOURCE_ROOT.joinpath(*module.split(".")).with_suffix(".py")
-    source = path.read_bytes() if path.is_file() else b""
-    imported = re.findall(rb"^from (bidforge\.[\w.]+) import", source, re.MULTILINE)
-    parts = [source, *(_fingerprint(name.decode()).encode() for name in imported)]
+    parts = [_source(module), *(_fingerprint(name).encode() for name in _imports(module))]
     return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
 
 
@@ -60,12 +74,14 @@ def _compile(function: F, **options: bool) -> F:
     config.SLP_VECTORIZE = 1  # works on the four suits at once; it changes no result
     # A table is passed wherever an auction is expected, which numba allows but warns of.
     warnings.filterwarnings("ignore", "(?s).*considered a subtype", numba.NumbaExperimentalFeatureWarning)
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("bidforge"))
-    folder = root / _fingerprint(function.__module__) / ("inlined" if options["forceinline"] else "called")
-    theirs, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    name = f"{_fingerprint(function.__module__)}/{'inlined' if options['forceinline'] else 'called'}"
+    # With no folder there is no cache: left to itself, numba would choose one that no fingerprint guards.
+    folder = cache_folder(name, os.environ.get("NUMBA_CACHE_DIR"))
+    theirs, config.CACHE_DIR = config.CACHE_DIR, str(folder or "")
     try:
         jit: Any = numba.njit
-        return cast(F, jit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function))
+        usual = {"cache": bool(folder), "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        return cast(F, jit(**usual, **options)(function))
     finally:
         config.CACHE_DIR = theirs
 

@@ -14,23 +14,27 @@ _PACKAGE = Path(__file__).parent
 _INSTALLED = (_PACKAGE / "data").is_dir()  # a wheel carries the data inside the package
 DATA = _PACKAGE / "data" if _INSTALLED else _PACKAGE.parent.parent / "data"
 TEMPORARY_SUFFIX = ".partial"
+WORKSPACE_VARIABLE = "BIDFORGE_WORKSPACE"
 
 
 def default_workspace() -> Path:
     root = user_data_path("bidforge") if _INSTALLED else DATA
-    return Path(os.environ.get("BIDFORGE_WORKSPACE") or root / "workspace")
+    return Path(os.environ.get(WORKSPACE_VARIABLE) or root / "workspace").expanduser()
 
 
 def read_text(path: Path, max_megabytes: int) -> str:
     """A file that a user saved, with every line ending as a newline."""
-    from bs4 import UnicodeDammit  # slow to import
+    from ftfy import guess_bytes  # a single bid does not need it
 
     with path.open("rb") as file:
         data = file.read((max_megabytes << 20) + 1)
     if len(data) > max_megabytes << 20:
         raise BidforgeError(f"{path} is larger than the limit of {max_megabytes} MB")
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
-    return (text or "").replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        text, _ = guess_bytes(data)
+    except UnicodeDecodeError:
+        raise BidforgeError(f"{path} is cut short, or is not text: save it as UTF-8") from None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _sync(path: Path, mode: int) -> None:

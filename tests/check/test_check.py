@@ -12,8 +12,9 @@ from bidforge.bridge.boards import random_boards
 from bidforge.check.regression import FAILED, WARNED, check, check_workspace
 from bidforge.cli import main
 from bidforge.exchange.reading import read_boards
-from bidforge.match.changes import changed_entries, difference
+from bidforge.match.changes import difference
 from bidforge.match.sources import Source, spread
+from bidforge.store.differences import entry_changes
 from bidforge.store.snapshots import write_snapshot
 from bidforge.store.workspace import Workspace
 
@@ -111,7 +112,7 @@ def test_a_forcing_call_that_is_passed_fails(source):
 def test_changes_are_found_by_field_and_by_relative_order():
     old = database(OPEN, RAISE, RASH)
     new = database(replace(RASH, order=0), OPEN, replace(RAISE, conditions=(Condition("hcp", 9, 15),), gain=1.0))
-    found = dict(changed_entries(new, old).select("id", "fields").iter_rows())
+    found = dict(entry_changes(new.entries, old.entries).select("id", "fields").iter_rows())
     assert found == {"rash": ["order"], "open": ["order"], "raise": ["conditions"]}
 
 

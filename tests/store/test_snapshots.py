@@ -77,6 +77,6 @@ def test_other_programs_can_read_it_as_documented(tmp_path, frame, format):
         with closing(sqlite3.connect(path)) as connection:
             header = dict(connection.execute("SELECT * FROM snapshot"))
             assert connection.execute("SELECT * FROM conditions WHERE row = 1").fetchall() == [(1, 0, "hcp", 15, 17)]
-    assert json.loads(header["bidforge"]) == {"format": 1, "scoring": "imps", "entries": 2, "info": {"version": 4}}
+    assert json.loads(header["bidforge"]) == {"format": 2, "scoring": "imps", "entries": 2, "info": {"version": 4}}
     assert header["checksum"] == f"bidforge-sha256:{checksum}"
     assert hashlib.sha256(re.sub(checksum.encode(), b"0" * 64, path.read_bytes())).hexdigest() == checksum

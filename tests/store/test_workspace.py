@@ -27,7 +27,7 @@ def ids(workspace, version=None):
 def test_an_empty_workspace_stands_for_the_shipped_database(tmp_path, shipped):
     workspace = Workspace(tmp_path / "new")
     assert (workspace.exists, workspace.current(), workspace.history(), workspace.runs()) == (False, 0, [], [])
-    assert open_database(workspace.path).entries.equals(shipped.entries)
+    assert workspace.database().entries.equals(shipped.entries)
     assert workspace.candidates().collect().is_empty() and len(workspace.bank) > 0
     assert verify(workspace).ok and not collect(workspace, keep=1).files
     assert not workspace.path.exists()
@@ -142,13 +142,13 @@ def test_other_folders_and_newer_formats_are_refused(tmp_path, workspace):
     (tmp_path / "letter.txt").write_text("Dear partner")
     for path, message in (
         (tmp_path, "not empty and not a workspace"),
-        (tmp_path / "letter.txt", "not a Parquet or SQLite snapshot"),
+        (tmp_path / "letter.txt", "letter.txt:1: cannot read"),
         (tmp_path / "typo.parquet", "there is no snapshot"),
     ):
         with pytest.raises(BidforgeError, match=message):
             open_database(path)
-    (workspace.path / "workspace.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(BidforgeError, match="format 2, which is newer"):
+    (workspace.path / "workspace.json").write_text(json.dumps({"format": 3}))
+    with pytest.raises(BidforgeError, match="format 3, which is newer"):
         Workspace(workspace.path)
 
 

@@ -50,7 +50,7 @@ class Bidder:
 
     @classmethod
     def open(cls, path: str | PathLike[str] | None = None) -> "Bidder":
-        """The shipped SAYC database, a workspace's current version, or a Parquet or SQLite snapshot."""
+        """A workspace's current version, a snapshot, a system file or a shipped system; by default, SAYC."""
         from bidforge.store.opening import open_database  # the store is built on this package
 
         return cls(open_database(path))

@@ -22,12 +22,14 @@ from bidforge.bridge.scoring import SCORING_FORMS
 from bidforge.check import trust
 from bidforge.check.expectations import Expectation
 from bidforge.match import findings
-from bidforge.match.changes import changed_entries, responsible
+from bidforge.match.changes import responsible
 from bidforge.match.duplicate import Match, match_after_self_play
 from bidforge.match.findings import NO_MATCH, UNITS, Culprit, Sample
 from bidforge.match.players import database_named, default_baseline, label
 from bidforge.match.sources import Source, validation_boards
 from bidforge.statistics import as_json, by_deal
+from bidforge.store.checks import baseline_for, record_check
+from bidforge.store.differences import entry_changes
 from bidforge.store.workspace import Workspace
 
 PASSED, WARNED, FAILED = "passed", "warning", "failed"
@@ -239,7 +241,7 @@ def check(
     ]
     tables = [database.play(boards) for database in databases]
     match = match_after_self_play((candidate, baseline), tables, boards)
-    won, changes = findings.results(match, form), changed_entries(candidate, baseline)
+    won, changes = findings.results(match, form), entry_changes(candidate.entries, baseline.entries)
     stronger = by_deal(won, boards.deal).low > 0
     tests = [
         _match_test(match, won, form, MATCH_TOLERANCE[form] if tolerance is None else tolerance),
@@ -259,10 +261,14 @@ def check(
 def check_workspace(
     path: str | PathLike[str], version: int | None = None, baseline: int | None = None, seed: int = 0
 ) -> CheckReport:
-    """The default check of a version, the current one unless given, against an earlier one."""
+    """The default check of a version, the current one unless given. Against its usual baseline, it is recorded."""
     workspace = Workspace(path)
     version = workspace.current() if version is None else version
+    usual = baseline_for(workspace, version)
     names = str(version), default_baseline(workspace, version) if baseline is None else str(baseline)
     new, old = (database_named(name, workspace) for name in names)
     labels = label(names[0], workspace), label(names[1], workspace)
-    return check(new, old, validation_boards(workspace.bank, BOARDS, seed), names=labels, seed=seed)
+    report = check(new, old, validation_boards(workspace.bank, BOARDS, seed), names=labels, seed=seed)
+    if version and baseline in (None, usual):
+        record_check(workspace, version, usual, report.passed)
+    return report

@@ -1,6 +1,7 @@
 """`bidforge check`: the regression gate. Exit 0 passes, 1 is a regression, and 2 is bad input."""
 
 import argparse
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,8 +10,11 @@ from bidforge.check.expectations import read_expectations
 from bidforge.check.regression import BOARDS, MATCH_TOLERANCE, check
 from bidforge.check.reports import write_html, write_json, write_junit
 from bidforge.cli.match import add_boards, chosen_boards
-from bidforge.cli.options import add_json, add_workspace, number, print_json
+from bidforge.cli.options import add_json, add_workspace, check_outputs, number, print_json
+from bidforge.errors import BidforgeError
 from bidforge.match.players import DATABASES, database_named, default_baseline, label, version_named, with_system
+from bidforge.store.checks import baseline_for, record_check
+from bidforge.store.opening import open_store
 from bidforge.store.workspace import Workspace
 
 REGRESSION = 1
@@ -24,8 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--baseline",
         metavar="DATABASE",
-        help="default: the version before; with --system, the database as it is; for a file, the current version",
+        help="default: the last version that passed; for --system or a file, the database as it is",
     )
+    parser.add_argument("--accept", action="store_true", help="make this version the baseline even if it fails")
     parser.add_argument("--expect", type=Path, metavar="CSV", help="your own cases: hand, auction and expected call")
     add_boards(parser, f"{BOARDS:,}")
     parser.add_argument("--scoring", choices=SCORING_FORMS, help="default: what the database was generated for")
@@ -42,8 +47,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json(parser)
 
 
+def _is_usual(args: argparse.Namespace, workspace: Workspace) -> bool:
+    """Whether this is the check that a night would make, so that its result can stand for the version."""
+    changed = (args.system, args.baseline, args.boards, args.deals, args.fresh, args.scoring, args.tolerance)
+    return all(value is None for value in changed) and os.access(workspace.path, os.W_OK)
+
+
 def run(args: argparse.Namespace) -> int:
-    workspace = Workspace(args.workspace)
+    check_outputs(args, "html", "junit", "json_file")
+    workspace = open_store(args.workspace, must_exist=True)
     cases = read_expectations(args.expect) if args.expect else []
     candidate, name = database_named(args.candidate, workspace), label(args.candidate, workspace)
     version = version_named(args.candidate, workspace)
@@ -51,6 +63,8 @@ def run(args: argparse.Namespace) -> int:
     if args.system:
         candidate, name, against = with_system(candidate, args.system), Path(args.system).name, args.candidate
     against = args.baseline or against
+    if args.accept and (args.system or not version):
+        raise BidforgeError("--accept needs a version of a workspace, as it stands")
     report = check(
         candidate,
         database_named(against, workspace),
@@ -61,6 +75,8 @@ def run(args: argparse.Namespace) -> int:
         tolerance=args.tolerance,
         seed=args.seed,
     )
+    if version and isinstance(workspace, Workspace) and (args.accept or _is_usual(args, workspace)):
+        record_check(workspace, version, baseline_for(workspace, version), report.passed, args.accept)
     for path, write in ((args.html, write_html), (args.junit, write_junit), (args.json_file, write_json)):
         if path:
             write(report, path)
@@ -70,4 +86,6 @@ def run(args: argparse.Namespace) -> int:
             print_json(report.to_json())
         else:
             print(*report.lines(), sep="\n")
-    return 0 if report.passed else REGRESSION
+            if args.accept:
+                print(f"Version {version} is the baseline from now on.")
+    return 0 if report.passed or args.accept else REGRESSION

@@ -5,10 +5,10 @@ import argparse
 from bidforge.bridge.boards import random_boards
 from bidforge.cli.options import add_json, add_workspace, number, print_json
 from bidforge.match.changes import difference
-from bidforge.match.players import DATABASES, database_named, default_baseline, label
+from bidforge.match.players import DATABASES, database_named, label, version_before
 from bidforge.match.sources import MAX_BOARDS
 from bidforge.statistics import as_json
-from bidforge.store.workspace import Workspace
+from bidforge.store.opening import open_store
 
 BOARDS, LISTED = 100_000, 50
 
@@ -28,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    workspace = Workspace(args.workspace)
-    before = args.old or default_baseline(workspace, workspace.current())
+    workspace = open_store(args.workspace)
+    before = args.old or version_before(workspace, workspace.current())
     old, new = (database_named(name, workspace) for name in (before, args.new))
     top = LISTED if args.top is None and not args.json else args.top
     found = difference(new, old, random_boards(args.boards, args.seed), top)

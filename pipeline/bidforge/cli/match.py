@@ -7,15 +7,15 @@ from pathlib import Path
 
 from bidforge.bidding.database import Database
 from bidforge.bridge.scoring import SCORING_FORMS
-from bidforge.cli.options import add_json, add_workspace, number, print_json
+from bidforge.cli.options import add_json, add_workspace, check_outputs, number, print_json
 from bidforge.errors import BidforgeError
 from bidforge.exchange.reading import MAX_SOLVED
 from bidforge.match import sources
 from bidforge.match.duplicate import NON_SCORER, play_match
-from bidforge.match.players import DATABASES, ENGINES, default_baseline, label, player_named
+from bidforge.match.players import DATABASES, ENGINES, label, player_named, version_before
 from bidforge.match.report import MatchReport, RankingReport, match_report, ranking_report, write_worst
 from bidforge.statistics import as_json
-from bidforge.store.workspace import Workspace
+from bidforge.store.opening import Store, open_store
 
 BOARDS, ENGINE_BOARDS = 100_000, 12_000  # for two players; with more, each shares them among its opponents
 MAX_PLAYERS = 20
@@ -37,7 +37,7 @@ def add_boards(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument("--seed", type=number(int, 0), default=0, metavar="N")
 
 
-def chosen_boards(args: argparse.Namespace, workspace: Workspace, count: int) -> sources.Source:
+def chosen_boards(args: argparse.Namespace, workspace: Store, count: int) -> sources.Source:
     notify = partial(print, file=sys.stderr)
     if args.deals:
         return sources.file_boards(args.deals, count, args.seed, notify)
@@ -71,9 +71,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    workspace, given = Workspace(args.workspace), args.players
+    check_outputs(args, "pbn")
+    workspace, given = open_store(args.workspace), args.players
     if len(given) < 2:
-        given = ["current", *(given or [default_baseline(workspace, workspace.current())])]
+        given = ["current", *(given or [version_before(workspace, workspace.current())])]
     if len(given) > MAX_PLAYERS:
         raise BidforgeError(f"a ranking takes at most {MAX_PLAYERS} players")
     if args.non_scorer != "negative" and args.scoring != "matchpoints":

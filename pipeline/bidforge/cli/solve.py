@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--minutes", type=number(float, 0.01, 10**6), metavar="M", help="stop after this long")
     parser.add_argument("--seed", type=number(int, 0), metavar="N", help="a fresh one if not given")
     parser.add_argument("--workers", type=number(int, 1, 1024), metavar="N", help="processes (default: one a core)")
-    add_workspace(parser)
+    add_workspace(parser, writes=True)
     add_json(parser)
 
 

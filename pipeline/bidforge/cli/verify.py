@@ -4,8 +4,8 @@ import argparse
 from dataclasses import asdict
 
 from bidforge.cli.options import add_json, add_workspace, print_json
+from bidforge.store.opening import Single, open_store
 from bidforge.store.verifying import verify
-from bidforge.store.workspace import Workspace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,11 +14,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    result = verify(Workspace(args.workspace))
+    store = open_store(args.workspace, must_exist=True)
+    result = verify(store)
     if args.json:
         print_json({"ok": result.ok} | asdict(result))
     elif result.faults:
         print("\n".join(result.faults))
+    elif isinstance(store, Single):
+        print(f"OK: the {store.kind} {store} opens with {result.entries:,} entries.")
     else:
         current = f"version {result.version}" if result.version else "the shipped database"
         print(f"OK: {result.files:,} files are sound, and {current} opens with {result.entries:,} entries.")

@@ -6,48 +6,13 @@ import numpy as np
 import polars as pl
 
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import ENTRY_SCHEMA
 from bidforge.bidding.wording import sentence
 from bidforge.bridge.auctions import NO_ENTRY, Auctions
 from bidforge.bridge.boards import Boards
 from bidforge.match.duplicate import first_differences
+from bidforge.store.differences import ADDED, CHANGED, DROPPED, entry_changes
 
-ADDED, CHANGED, DROPPED = "added", "changed", "dropped"
-# Line numbers and order numbers shift whenever a line is inserted, and evidence and test hands are only a record.
-_RECORDS = ("id", "key", "order", "source", "boards", "gain", "margin", "test_hand", "test_auction", "test_vul")
-_COMPARED = [name for name in ENTRY_SCHEMA if name not in _RECORDS]
 _NO_EFFECT = ["explanation", "alert", "pinned"]  # on any call
-
-
-def changed_entries(new: Database, old: Database) -> pl.DataFrame:
-    """One row an entry that differs: id, change, fields, and its row in `new` and `old` (NO_ENTRY if absent)."""
-    now, before = (
-        database.entries.lazy().select("id", "order", *_COMPARED).with_row_index(row)
-        for database, row in ((new, "new"), (old, "old"))
-    )
-    both = pl.col("new").is_not_null() & pl.col("old").is_not_null()
-    stayed = both & (pl.col("where") == pl.col("where_right")) & (pl.col("tier") == pl.col("tier_right"))
-    place, earlier_place = (
-        pl.when(stayed).then(order).rank("min").over("tier", "where") for order in ("order", "order_right")
-    )
-    differs = {name: pl.col(name) != pl.col(f"{name}_right") for name in _COMPARED} | {"order": place != earlier_place}
-    return (
-        now.join(before, on="id", how="full", coalesce=True)
-        .select("id", "new", "old", **differs)
-        .filter(~both | pl.any_horizontal(list(differs)))
-        .select(
-            "id",
-            pl.col("new", "old").cast(pl.Int64).fill_null(NO_ENTRY),
-            change=pl.when(both)
-            .then(pl.lit(CHANGED))
-            .when(pl.col("old").is_null())
-            .then(pl.lit(ADDED))
-            .otherwise(pl.lit(DROPPED)),
-            fields=pl.concat_list(pl.when(name).then(pl.lit(name)) for name in differs).list.drop_nulls(),
-        )
-        .sort("id")
-        .collect()
-    )
 
 
 def responsible(changes: pl.DataFrame, rows: np.ndarray) -> np.ndarray:
@@ -114,7 +79,7 @@ def _touches(changes: pl.DataFrame, new: Auctions, old: Auctions) -> np.ndarray:
 
 def difference(new: Database, old: Database, boards: Boards, limit: int | None = None) -> Difference:
     """Compare the entries, and the auctions that each database has with itself. Lists at most `limit` entries."""
-    changes, tables = changed_entries(new, old), (new.play(boards), old.play(boards))
+    changes, tables = entry_changes(new.entries, old.entries), (new.play(boards), old.play(boards))
     altered, place = first_differences(*tables)
     causes = responsible(changes, np.stack([table.rows[table.starts[altered] + place] for table in tables]))
     counted = changes.with_columns(

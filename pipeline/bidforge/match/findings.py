@@ -14,19 +14,20 @@ from bidforge.bridge.auctions import NO_ENTRY, Auctions
 from bidforge.bridge.boards import Boards
 from bidforge.bridge.calls import CALL_NAMES, GAME_LEVEL, PASS, format_calls, strain_of
 from bidforge.bridge.cards import BOARD_VULNERABILITY, SEATS, format_deal
-from bidforge.bridge.scoring import MATCHPOINTS, swings
+from bidforge.bridge.scoring import SCORING_FORMS, swings
 from bidforge.match.duplicate import Match, side_scores
+from bidforge.match.units import in_units, unit
 from bidforge.solving.solver import par_scores
 from bidforge.statistics import Estimate, by_deal
 
-UNITS = ("IMPs a board", "percentage points", "points a board")  # by scoring form
+UNITS = tuple(unit(name) + " a board" * (name != "matchpoints") for name in SCORING_FORMS)
 LEVELS = ("part-score", "game", "slam")
 NO_MATCH = "No entry matches, so the hand passes."
 
 
 def results(match: Match, form: int, punish: bool = False, non_scorer: str = "negative") -> np.ndarray:
     """The first player's result on each board in UNITS: at matchpoints, the percentage above 50."""
-    return match.swings(form, punish, non_scorer) * (100 if form == MATCHPOINTS else 1)
+    return in_units(match.swings(form, punish, non_scorer), SCORING_FORMS[form])
 
 
 def from_par(boards: Boards, tables: Sequence[Auctions]) -> list[np.ndarray]:

@@ -17,11 +17,14 @@ from bidforge.bidding.entry import make_id, to_frame
 from bidforge.errors import BidforgeError, did_you_mean
 from bidforge.match.duplicate import Player
 from bidforge.match.engines import EPBOT_SYSTEMS, EPBot, PythonEngine
-from bidforge.store.opening import open_database, shipped_database
+from bidforge.store.checks import baseline_for
+from bidforge.store.opening import SHIPPED, Single, Store, open_database
 from bidforge.store.workspace import Workspace
-from bidforge.systems.loading import SHIPPED_SYSTEMS, load_system
+from bidforge.systems.loading import SHIPPED_SYSTEMS, load_system, shipped_name
 
-DATABASES = "current, previous, a version number, book, sayc, 2over1, goren, a workspace, a snapshot or a .bids file"
+DATABASES = (
+    f"current, previous, a version number, book, {', '.join(SHIPPED_SYSTEMS)}, a workspace, a snapshot or a .bids file"
+)
 ENGINES = "epbot:LIBRARY, epbot-2over1:LIBRARY or module:object"
 _WORDS = ("current", "previous", "book", "shipped", *SHIPPED_SYSTEMS)
 _VERSION = re.compile(r"v?(\d{1,9})")
@@ -38,32 +41,42 @@ def with_system(database: Database, system: str | Path) -> Database:
     return replace(database, entries=pl.concat([book.join(kept, on="id", how="anti", maintain_order="left"), kept]))
 
 
-def version_named(name: str, workspace: Workspace) -> int | None:
+def version_named(name: str, workspace: Store) -> int | None:
     """The workspace's version that a name stands for, if it stands for one."""
     if number := _VERSION.fullmatch(name.lower()):
         return int(number[1])
     if name.lower() == "previous":
         if workspace.current() < 2:
-            raise BidforgeError(f"{workspace.path} has no previous version")
-        return workspace.manifest().parent
+            raise BidforgeError(f"{workspace} has no previous version")
+        return workspace.current() - 1
     return workspace.current() if name.lower() == "current" else None
 
 
-def default_baseline(workspace: Workspace, version: int) -> str:
-    """The name of the version before this one; or of its own bare book, if it is the first."""
-    parent = workspace.manifest(version).parent if version else 0
-    return str(parent) if parent else "book" if version == workspace.current() else f"book:{version}"
+def _or_bare_book(workspace: Store, version: int, baseline: int) -> str:
+    return str(baseline) if baseline else "book" if version == workspace.current() else f"book:{version}"
 
 
-def database_named(name: str, workspace: Workspace) -> Database:
+def version_before(workspace: Store, version: int) -> str:
+    """The name of the newest earlier version that is kept; or of the version's own bare book, if there is none."""
+    kept = workspace.kept() if isinstance(workspace, Workspace) else []
+    return _or_bare_book(workspace, version, max((number for number in kept if number < version), default=0))
+
+
+def default_baseline(workspace: Store, version: int) -> str:
+    """The name of the last earlier version that passed the check; or of the version's own bare book."""
+    baseline = baseline_for(workspace, version) if isinstance(workspace, Workspace) else 0
+    return _or_bare_book(workspace, version, baseline)
+
+
+def database_named(name: str, workspace: Store) -> Database:
     """One of DATABASES. `WORKSPACE@N` is a version of another workspace, and `book:NAME` the book of any of them."""
     word, path = name.lower(), Path(name)
     if (version := version_named(name, workspace)) is not None:
         return workspace.database(version)
     if word == "book" or word.startswith("book:"):
         return database_named(name[len("book:") :] or "current", workspace).book()
-    if word in _WORDS:
-        return shipped_database("sayc" if word == "shipped" else word)
+    if word == "shipped" or shipped_name(word):
+        return Single(shipped_name(word) or "sayc", SHIPPED).database()
     if name and path.exists():
         return with_system(workspace.database(), path) if path.suffix.lower() == ".bids" else open_database(path)
     folder, _, number = str(path).rpartition("@")
@@ -96,7 +109,7 @@ def _python_player(module: str, attribute: str) -> Player:
     return bidder.database if type(bidder) is Bidder else PythonEngine(bidder, name)
 
 
-def player_named(name: str, workspace: Workspace, scoring: str = "imps") -> Player:
+def player_named(name: str, workspace: Store, scoring: str = "imps") -> Player:
     """One of DATABASES or ENGINES, told which of the SCORING_FORMS it plays for."""
     if epbot := _EPBOT.fullmatch(name):
         if not epbot[2]:
@@ -107,10 +120,16 @@ def player_named(name: str, workspace: Workspace, scoring: str = "imps") -> Play
     return replace(player, scoring=scoring) if isinstance(player, Database) else player
 
 
-def label(name: str, workspace: Workspace) -> str:
+def label(name: str, workspace: Store) -> str:
     """What reports call the player with this name."""
     if (version := version_named(name, workspace)) is not None:
-        return f"version {version}" if version else "shipped"
+        return (
+            f"version {version}"
+            if version
+            else Path(workspace.name).name
+            if isinstance(workspace, Single)
+            else "shipped"
+        )
     if epbot := _EPBOT.fullmatch(name):
         return f"EPBot {epbot[1] or ''}".strip()
     return name

@@ -8,6 +8,7 @@ import numpy as np
 from bidforge.bridge.boards import Boards
 from bidforge.bridge.scoring import IMPS, MATCHPOINTS, swings
 from bidforge.match.duplicate import Player, play_table, side_scores
+from bidforge.match.units import in_units
 
 RANKINGS = {
     "cross-imps": "cross-IMPs a board",
@@ -44,7 +45,8 @@ def standings(scores: np.ndarray, seats: np.ndarray, ranking: str) -> np.ndarray
             if ranking == "cross-imps":
                 results[player] += np.mean([swings(score - rival, IMPS) for rival in rivals], axis=0)
             elif ranking == "matchpoints":
-                results[player] += 50 + 100 * np.mean([swings(score - rival, MATCHPOINTS) for rival in rivals], axis=0)
+                won = np.mean([swings(score - rival, MATCHPOINTS) for rival in rivals], axis=0)
+                results[player] += 50 + in_units(won, ranking)
             else:
                 results[player] += swings(score - yardstick, IMPS) if ranking == "butler" else score
     return results / np.bincount(seats.ravel())[:, None]

@@ -25,6 +25,7 @@ SEAT_NAMES = ("North", "East", "South", "West")
 MAX_DEALS = 1_000_000
 # Work is counted in deals tried rather than in seconds, so that a seed gives the same result on any machine.
 RAREST, MOST_WORK = 1_000_000, 100_000_000  # the work for one deal, and for all
+MAX_PATIENCE = 1000
 BIDDING_WORK = 10  # a whole auction, in tries
 _FIRST_BATCH, _LARGEST_BATCH = 1 << 10, 1 << 13
 _LUCK = 3  # deals that a search may be short of by chance
@@ -137,6 +138,8 @@ def deal_boards(database: Database, request: Request, count: int, seed: Seed, pa
     """`count` independent boards of the kind requested. `patience` multiplies the work that a search may take."""
     if not 1 <= count <= MAX_DEALS:
         raise BidforgeError(f"the number of deals must be from 1 to {MAX_DEALS:,}")
+    if not 0 < patience <= MAX_PATIENCE:
+        raise BidforgeError(f"patience can be at most {MAX_PATIENCE:,}")
     check_disjoint(request.fixed)
     _check_totals(request.conditions)
     wanted = convention_rows(database, request.convention) if request.convention else None

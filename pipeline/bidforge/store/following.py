@@ -2,23 +2,21 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 
 import polars as pl
 
 from bidforge.bidding.entry import ENTRY_SCHEMA, to_frame
-from bidforge.bidding.index import MATCHER_COLUMNS
+from bidforge.errors import BidforgeError
+from bidforge.shards import log
+from bidforge.store.books import FOR_ONE_AUCTION, bid_alike, has_system_file, system_name
 from bidforge.store.candidates import ACCEPTED, DROP, PERSON, REVIEW
 from bidforge.store.ledger import row_candidate
-from bidforge.store.manifests import Note
+from bidforge.store.manifests import Manifest, Note
 from bidforge.store.workspace import Conflict, Workspace
-from bidforge.systems.loading import SHIPPED_SYSTEMS, load_system, system_path
+from bidforge.systems.loading import SHIPPED_SYSTEMS, declared_conventions, load_system
 
-
-def system_name(system: str) -> str:
-    """How a workspace remembers a system: a shipped one by its name, a user's by its full path."""
-    path = system_path(system)
-    shipped = path.stem in SHIPPED_SYSTEMS and path == system_path(path.stem)
-    return path.stem if shipped else str(path.resolve())
+__all__ = ["follow_system", "system_name"]
 
 
 def _written_entries(workspace: Workspace, entries: pl.DataFrame, book: pl.DataFrame) -> pl.DataFrame:
@@ -48,6 +46,31 @@ def _written_entries(workspace: Workspace, entries: pl.DataFrame, book: pl.DataF
     return written.with_columns(order=order).select(ENTRY_SCHEMA.names())
 
 
+def _system_to_read(manifest: Manifest, system: str | None) -> str:
+    if not system and not has_system_file(manifest.system):
+        raise BidforgeError(f"this database came from a snapshot, without {manifest.system}: give that with --system")
+    if not system and manifest.system not in SHIPPED_SYSTEMS and not Path(manifest.system).is_file():
+        raise BidforgeError(f"the system file {manifest.system} is no longer there: give its new place with --system")
+    return system_name(system or manifest.system)
+
+
+def _carried_switches(manifest: Manifest, name: str) -> dict[str, bool]:
+    """The switches go with a system file wherever it moves. Only another shipped system starts from its own."""
+    if name == manifest.system or not manifest.switches:
+        return dict(manifest.switches)
+    declared = () if name in SHIPPED_SYSTEMS and manifest.system in SHIPPED_SYSTEMS else declared_conventions(name)
+    if left := [switch for switch in manifest.switches if switch not in declared]:
+        log.warning("bidforge: the switches for %s do not carry over to %s", ", ".join(left), Path(name).name)
+    return {switch: on for switch, on in manifest.switches.items() if switch in declared}
+
+
+def _is_another_system(names: tuple[str, str], book: pl.DataFrame, old: pl.DataFrame) -> bool:
+    """A file that has moved is the same system, even with some edits."""
+    if names[0] == names[1] or bid_alike(book, old):
+        return False
+    return any(name in SHIPPED_SYSTEMS for name in names) or 2 * len(old.join(book, "id", "semi")) < len(old)
+
+
 def follow_system(workspace: Workspace, system: str | None = None, switches: Mapping[str, bool] | None = None) -> int:
     """Commit the book as it now reads, if it has changed, and return the current version.
 
@@ -55,20 +78,20 @@ def follow_system(workspace: Workspace, system: str | None = None, switches: Map
     """
     while True:
         manifest = workspace.manifest(workspace.ensure())
-        name = system_name(system or manifest.system)
-        moved = name != manifest.system
-        chosen = dict(switches if switches is not None else {} if moved else manifest.switches)
+        if not system and switches is None and not has_system_file(manifest.system):
+            return manifest.version  # it came from a snapshot, whose book stands
+        name = _system_to_read(manifest, system)
+        chosen = _carried_switches(manifest, name) if switches is None else dict(switches)
         entries = workspace.database(manifest.version).entries
         book = to_frame(load_system(name, chosen).entries)
         written = _written_entries(workspace, entries, book)
         book = pl.concat([book.join(written, "id", "anti"), written]).sort("id")
         old = entries.filter(pl.col("origin") != "generated").sort("id")
-        if not moved and chosen == manifest.switches and book.equals(old):
+        if name == manifest.system and chosen == manifest.switches and book.equals(old):
             return manifest.version
         drop = old.join(book, on="id", how="anti")["id"].to_list()
-        if moved:  # exact auctions mean something else in another system
-            drop += entries.filter(pl.col("key") != 0, origin="generated", pinned=False)["id"].to_list()
-        bids_alike = book.select(MATCHER_COLUMNS).equals(old.select(MATCHER_COLUMNS))
-        note = Note(book="reworded" if bids_alike else "changed")
+        if _is_another_system((name, manifest.system), book, old):  # its auctions mean something else
+            drop += entries.filter(FOR_ONE_AUCTION, pinned=False)["id"].to_list()
+        note = Note(book="reworded" if bid_alike(book, old) else "changed")
         with suppress(Conflict):
             return workspace.commit(manifest.version, book, drop, note=note, system=name, switches=chosen)

@@ -82,7 +82,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     fields = json.loads(json.dumps(asdict(manifest) | {"note": manifest.note.to_json()}, default=plain))
     del fields["removed"]
     try:
-        with writing(manifest_path(folder, manifest.version), replace=False) as temporary:
+        with writing(manifest_path(folder, manifest.version, manifest.removed), replace=False) as temporary:
             temporary.write_text(json.dumps(fields | {"checksum": _checksum(fields)}, indent=1) + "\n")
     except FileExistsError:
         raise Conflict(f"another writer has just made version {manifest.version}") from None
@@ -101,6 +101,4 @@ def read_manifest(folder: Path, version: int) -> Manifest:
             raise Damaged(f"{path} is damaged (it fails its checksum)")
         fields["note"] = Note(**fields["note"])
         return Manifest(time=datetime.fromisoformat(fields.pop("time")), removed=removed, **fields)
-    known = list_versions(folder)
-    versions = f"its versions are {min(known)} to {max(known)}" if known else "it has none yet"
-    raise BidforgeError(f"{folder.parent} has no version {version}: {versions}")
+    raise Damaged(f"{manifest_path(folder, version)} is missing")

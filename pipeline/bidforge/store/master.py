@@ -82,6 +82,14 @@ def read_parts(folder: Path, manifest: Manifest) -> list[Part]:
     return [*parts, Part(put.lazy(), len(put))]
 
 
+def touched_between(folder: Path, one: Manifest, other: Manifest) -> pl.Expr:
+    """A filter that passes every entry that differs between two versions, and few others if they share their base."""
+    differing = sorted(set(one.changes) ^ set(other.changes))
+    if one.base != other.base or not all((folder / name).exists() for name in differing):
+        return pl.lit(True)
+    return pl.col("id").is_in(_latest(_scans(folder, differing))["id"].implode())
+
+
 def write_changes(folder: Path, parent: Manifest, put: pl.DataFrame, drop: Sequence[str]) -> Manifest:
     """The parent with a shard of changes added. An id that is both dropped and put is put.
 

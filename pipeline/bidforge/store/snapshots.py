@@ -5,6 +5,7 @@ import hashlib
 import json
 import mmap
 import re
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,8 @@ SHIPPED_DATABASES = DATA / "databases"
 _MAGIC = {b"PAR1": "parquet", b"SQLi": "sqlite"}
 # A file's checksum stands inside it, after this label, and is taken with zeros in its own place.
 _LABEL, _BLANK = b"bidforge-sha256:", b"0" * 64
+_FOLDERS = r"(?s)^.*[/\\]"
+_SOURCE = pl.col("source").str.replace(_FOLDERS, "")
 
 
 def _checksum(data: Any, format: str) -> tuple[slice, bytes]:
@@ -39,32 +42,50 @@ def _checksum(data: Any, format: str) -> tuple[slice, bytes]:
     return place, digest.hexdigest().encode()
 
 
+def _shareable(info: dict[str, Any]) -> dict[str, Any]:
+    """A user's system by its file's name alone, as saved on any platform."""
+    return info | ({"system": re.sub(_FOLDERS, "", str(info["system"]))} if "system" in info else {})
+
+
+def shareable(database: Database) -> Database:
+    """The database without the paths of this machine, for anything that leaves it."""
+    return replace(database, entries=database.entries.with_columns(_SOURCE), info=_shareable(database.info))
+
+
 def write_snapshot(database: Database, path: Path, format: str = "parquet") -> str:
     """Write the file, whole or not at all, and give its checksum."""
     if format not in SNAPSHOT_FORMATS:
         raise BidforgeError(f"{format!r} is not a snapshot format{did_you_mean(format, SNAPSHOT_FORMATS)}")
     parts, model = parts_of(database), database.model.to_frame()
     count = sum(part.size for part in parts)
-    about = {"format": FORMAT, "scoring": database.scoring, "entries": count, "info": database.info}
+    about = {"format": FORMAT, "scoring": database.scoring, "entries": count, "info": _shareable(database.info)}
     header = {"bidforge": json.dumps(about, default=plain), "checksum": (_LABEL + _BLANK).decode()}
     with writing(Path(path)) as temporary:
         if format == "parquet":
             metadata = {"model": base64.b64encode(parquet_bytes(model)).decode()} | header
             try:
-                rows = scan(parts).select(*ENTRY_SCHEMA)
+                rows = scan(parts).select(*ENTRY_SCHEMA).with_columns(_SOURCE)
                 rows.sink_parquet(temporary, metadata=metadata, statistics=False, row_group_size=ROW_GROUP)
             except pl.exceptions.ComputeError as error:  # how polars reports a full disk
                 raise OSError(str(error)) from None
         else:
             from bidforge.store.sqlite import write_tables
 
-            write_tables(temporary, header, (part.live().select(*ENTRY_SCHEMA).collect() for part in parts), model)
+            tables = (part.live().select(*ENTRY_SCHEMA).with_columns(_SOURCE).collect() for part in parts)
+            write_tables(temporary, header, tables, model)
         with temporary.open("r+b") as file:
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
                 place, checksum = _checksum(data, format)
             file.seek(place.start)
             file.write(checksum)
     return checksum.decode()
+
+
+def is_snapshot(path: Path) -> bool:
+    """Whether a file starts like one, or like what is left of one."""
+    with path.open("rb") as file:
+        start = file.read(4)
+    return any(magic.startswith(start) for magic in _MAGIC)
 
 
 def read_snapshot(path: Path) -> Database:
@@ -88,7 +109,8 @@ def read_snapshot(path: Path) -> Database:
             about = _about(path, read_header(connection))
             entries, model = read_tables(connection)
         rows = entries.lazy()
-    return from_parts(split(rows, about["entries"]), Model.from_frame(model), about["scoring"], about["info"])
+    info = _shareable(about["info"])  # format 1 kept the path, which means nothing here
+    return from_parts(split(rows, about["entries"]), Model.from_frame(model), about["scoring"], info)
 
 
 def _about(path: Path, header: dict[str, str]) -> dict[str, Any]:
@@ -101,10 +123,16 @@ def _about(path: Path, header: dict[str, str]) -> dict[str, Any]:
     return about
 
 
+def shipped_systems() -> list[str]:
+    """Those that ship with a generated database."""
+    return sorted(path.stem for path in SHIPPED_DATABASES.glob("*.parquet"))
+
+
 @cache
 def shipped_database(system: str = "sayc") -> Database:
     """The generated database that ships for a system."""
-    shipped = {path.stem: path for path in SHIPPED_DATABASES.glob("*.parquet")}
-    if system not in shipped:
-        raise BidforgeError(f"no database ships for the system {system!r}{did_you_mean(system, shipped)}")
-    return read_snapshot(shipped[system])
+    if system not in shipped_systems():
+        raise BidforgeError(f"no database ships for the system {system!r}{did_you_mean(system, shipped_systems())}")
+    database = read_snapshot(SHIPPED_DATABASES / f"{system}.parquet")
+    database.info["version"] = 0
+    return database

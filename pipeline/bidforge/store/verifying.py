@@ -1,12 +1,14 @@
 """Check every stored file of a workspace, and set damaged ones aside."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from bidforge.errors import BidforgeError
 from bidforge.shards import DAMAGED, Damaged, aside, read_shard, set_aside, shard_names
 from bidforge.store.manifests import list_versions, manifest_path, read_manifest
 from bidforge.store.master import checked_entries
-from bidforge.store.workspace import MASTER, RUNS, VERSIONS, Workspace, read_run
+from bidforge.store.opening import Single, Store
+from bidforge.store.workspace import CHECKS, MASTER, RUNS, VERSIONS, Workspace, read_run
 
 
 @dataclass
@@ -26,9 +28,13 @@ def _versions(numbers: list[int]) -> str:
     return f"version {numbers[0]}" if len(numbers) == 1 else f"{len(numbers)} versions, {numbers[0]} to {numbers[-1]}"
 
 
+def _is_aside(folder: Path, version: int) -> bool:
+    return any(aside(manifest_path(folder, version, removed)).exists() for removed in (False, True))
+
+
 def _check_master(workspace: Workspace, result: Verification) -> bool:
     """Whether the current version's files are sound. Old damage that only old versions suffer is no longer a fault."""
-    folder, sound = workspace.path / VERSIONS, True
+    folder, sound = workspace.path / VERSIONS, result.version not in workspace.lost()
     users: dict[str, list[int]] = {}
     for version, removed in list_versions(folder).items():
         try:
@@ -42,6 +48,8 @@ def _check_master(workspace: Workspace, result: Verification) -> bool:
         result.files += 1
         for name in [] if manifest.removed else manifest.shards:
             users.setdefault(name, []).append(version)
+    if lost := [version for version in workspace.lost() if version == result.version or not _is_aside(folder, version)]:
+        result.faults.append(f"{folder} has lost the manifest of {_versions(lost)}")
     for name, versions in users.items():
         path = workspace.path / MASTER / name
         known = aside(path).exists() and not path.exists()
@@ -71,7 +79,18 @@ def _check_current(workspace: Workspace, result: Verification) -> None:
         result.faults.append(f"version {result.version} is unusable: {error}")
 
 
-def verify(workspace: Workspace) -> Verification:
+def _verify_single(single: Single) -> Verification:
+    """A snapshot's checksum covers all of it."""
+    try:
+        database = single.database()
+        return Verification(database.info.get("version", 0), len(database.index.rules), files=1)
+    except Damaged as error:
+        return Verification(0, faults=[str(error)])
+
+
+def verify(workspace: Store) -> Verification:
+    if isinstance(workspace, Single):
+        return _verify_single(workspace)
     result = Verification(workspace.current())
     if _check_master(workspace, result):
         _check_current(workspace, result)
@@ -79,7 +98,7 @@ def verify(workspace: Workspace) -> Verification:
     with workspace.bank.lock():
         folders = sorted(set(root.glob("[a-z]*/")) - {root / MASTER, root / "lost+found"})
         shards = [folder / name for folder in folders for name in shard_names(folder)]
-        for path in [*shards, *sorted((root / RUNS).glob("*.json"))]:
+        for path in [*shards, *sorted([*(root / RUNS).glob("*.json"), *(root / CHECKS).glob("*.json")])]:
             try:
                 (read_run if path.suffix == ".json" else read_shard)(path)
                 result.files += 1

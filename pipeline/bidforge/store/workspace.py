@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from os import PathLike
@@ -15,12 +15,13 @@ import polars as pl
 from bidforge.bidding.database import Database
 from bidforge.bidding.model import Model
 from bidforge.errors import BidforgeError
-from bidforge.shards import Damaged, log, read_shard, set_aside, writing
+from bidforge.shards import DAMAGED, Damaged, log, read_shard, set_aside, shard_names, writing
 from bidforge.store import master
 from bidforge.store.candidates import Candidate, Verdict
 from bidforge.store.ledger import CANDIDATES, VERDICTS, append, candidate_row, ledger, row_candidate
 from bidforge.store.manifests import Conflict, Manifest, Note, list_versions, plain, read_manifest, write_manifest
-from bidforge.store.parts import from_parts
+from bidforge.store.parts import from_parts, scan
+from bidforge.store.rollbacks import ROLLBACK, after_rollbacks
 from bidforge.store.snapshots import shipped_database
 
 if TYPE_CHECKING:
@@ -31,7 +32,25 @@ __all__ = ["Conflict", "Manifest", "Note", "Workspace"]
 FORMAT = 2  # 1 had no auction lists, and no candidate that is a whole list
 MARKER = "workspace.json"
 VERSIONS, MASTER, BANK, OPTIMA, RUNS, SCRATCH = "versions", "master", "bank", "optima", "runs", "scratch"
-_HARMLESS = re.compile(r"\..*|lost\+found|Thumbs\.db|desktop\.ini|bank|optima")  # in a folder that counts as empty
+CHECKS, CRITIC, NIGHTS, REMOVED = "checks", "critic", "nights", "removed"
+STORED = (
+    MARKER,
+    VERSIONS,
+    MASTER,
+    CANDIDATES,
+    VERDICTS,
+    BANK,
+    OPTIMA,
+    RUNS,
+    SCRATCH,
+    CHECKS,
+    CRITIC,
+    NIGHTS,
+    REMOVED,
+    DAMAGED,
+)
+_HARMLESS = re.compile(r"\..*|lost\+found|Thumbs\.db|desktop\.ini")  # in a folder that counts as empty
+_CACHED = re.compile(r"\.lock|\..*\.partial|[\d-]+[0-9a-f]{24}\.parquet|.*\.tricks")
 _RUN_ID = re.compile(r"\w[\w.+-]{0,99}")
 
 
@@ -42,6 +61,14 @@ def file_lock(path: Path) -> Any:
     return FileLock(path)
 
 
+def _is_harmless(path: Path) -> bool:
+    """Deals and optima can be stored before anything marks the workspace. Another's folder of that name is not."""
+    if path.name in (BANK, OPTIMA) and path.is_dir():
+        names = [child.name for child in path.iterdir()]
+        return bool(names) and all(map(_CACHED.fullmatch, names))
+    return bool(_HARMLESS.fullmatch(path.name))
+
+
 class Workspace:
     """Readers need no lock, and a writer that dies at any moment leaves the old version or the new one."""
 
@@ -49,31 +76,44 @@ class Workspace:
         self.path = Path(path).expanduser().absolute()
         if self.path.exists() and not self.path.is_dir():
             raise BidforgeError(f"{self.path} is a file, and a workspace is a folder")
-        names = [child.name for child in self.path.iterdir()] if self.path.exists() else []
+        children = list(self.path.iterdir()) if self.path.exists() else []
         self._format = 0
+        self._known: tuple[pl.DataFrame, int, pl.DataFrame] | None = None
         if (self.path / MARKER).exists():
-            self._check_format()
-        elif not all(map(_HARMLESS.fullmatch, names)):
+            self._format = self._marker()["format"]
+        elif not all(map(_is_harmless, children)):
             raise BidforgeError(f"{self.path} is not empty and not a workspace (it has no {MARKER}): use a new folder")
 
-    def _check_format(self) -> None:
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def _marker(self) -> dict[str, int]:
+        """The format, and since format 2 the newest version, by which a lost manifest is noticed."""
         try:
-            found = int(json.loads((self.path / MARKER).read_bytes())["format"])
-        except (ValueError, KeyError, TypeError):
+            stored = dict(json.loads((self.path / MARKER).read_bytes()))
+            marker = {"format": int(stored["format"])}
+            if marker["format"] <= FORMAT and "newest" in stored:
+                marker["newest"] = int(stored["newest"])
+        except FileNotFoundError:
+            return {"format": 0, "newest": 0}
+        except (ValueError, KeyError, TypeError, OverflowError):
             raise Damaged(f'{self.path / MARKER} is damaged: it should read {{"format": {FORMAT}}}') from None
-        self._format = found
-        if found > FORMAT:
+        if marker["format"] > FORMAT:
             raise BidforgeError(
-                f"{self.path} has workspace format {found}, which is newer than this bidforge reads ({FORMAT}): "
-                "upgrade bidforge"
+                f"{self.path} has workspace format {marker['format']}, which is newer than this bidforge reads "
+                f"({FORMAT}): upgrade bidforge"
             )
+        return marker
+
+    def _mark(self) -> None:
+        with writing(self.path / MARKER) as temporary:
+            temporary.write_text(json.dumps({"format": FORMAT, "newest": self.current()}) + "\n")
+        self._format = FORMAT
 
     def folder(self, name: str = "") -> Path:
         """A folder to write in. The first use marks the workspace as one, of this format."""
         if self._format < FORMAT or not (self.path / MARKER).exists():
-            with writing(self.path / MARKER) as temporary:
-                temporary.write_text(json.dumps({"format": FORMAT}) + "\n")
-            self._format = FORMAT
+            self._mark()
         (self.path / name).mkdir(parents=True, exist_ok=True)
         return self.path / name
 
@@ -90,10 +130,27 @@ class Workspace:
 
     def current(self) -> int:
         """The newest version, or 0 while the workspace stands for the shipped database."""
-        return max(list_versions(self.path / VERSIONS), default=0)
+        marked = self._marker().get("newest")
+        listed = max(list_versions(self.path / VERSIONS), default=0)
+        if marked is None:  # in format 1, only its shards show that there was a version
+            return listed or int(bool(shard_names(self.path / MASTER)))
+        return max(listed, marked)
+
+    def lost(self) -> list[int]:
+        """The versions whose manifest is gone."""
+        current = self.current()
+        return sorted(set(range(1, current + 1)) - set(list_versions(self.path / VERSIONS)))
+
+    def kept(self) -> list[int]:
+        """The versions that gc has not removed, oldest first."""
+        return [version for version, removed in list_versions(self.path / VERSIONS).items() if not removed]
 
     def manifest(self, version: int | None = None) -> Manifest:
-        version = self.current() if version is None else version
+        current = self.current()
+        version = current if version is None else version
+        if not 1 <= version <= current:
+            versions = f"its versions are 1 to {current}" if current else "it has none yet"
+            raise BidforgeError(f"{self.path} has no version {version}: {versions}")
         with self._explained(version):
             return read_manifest(self.path / VERSIONS, version)
 
@@ -110,8 +167,7 @@ class Workspace:
     def database(self, version: int | None = None) -> Database:
         version = self.current() if version is None else version
         if version == 0:
-            shipped = shipped_database()
-            return replace(shipped, info=shipped.info | {"version": 0})
+            return shipped_database()
         manifest = self._kept(version)
         with self._explained(version):
             parts = master.read_parts(self.path / MASTER, manifest)
@@ -182,6 +238,9 @@ class Workspace:
         """Make a whole database current, as a new version that needs nothing from the earlier ones."""
         with self.lock():
             system, switches = database.info.get("system", "sayc"), database.info.get("switches")
+            followed = [m.system for m in self.history() if Path(m.system).is_absolute()]
+            # A snapshot names a user's system file without its folder. This workspace may know where that is.
+            system = next((path for path in reversed(followed) if Path(path).name == system), system)
             return self._write_whole(database, system, switches, Note(restored=source))
 
     def check_shards(self, manifest: Manifest) -> None:
@@ -209,6 +268,8 @@ class Workspace:
         parent = self.current()
         changes |= {"version": parent + 1, "parent": parent, "time": datetime.now(UTC), "note": note or Note()}
         write_manifest(self.path / VERSIONS, replace(manifest, **changes))
+        with suppress(BidforgeError):  # the version is made, even if the disk is now full
+            self._mark()
         return parent + 1
 
     def _kept(self, version: int) -> Manifest:
@@ -246,12 +307,27 @@ class Workspace:
         append(self.folder(VERDICTS), map(vars, verdicts))
 
     def candidates(self) -> pl.LazyFrame:
-        """One row a candidate, oldest first: its own fields, its entry's, and those of the verdict stored last.
+        """One row a candidate, oldest first: its own fields, its entry's, and those of the verdict that stands.
 
         Names that would clash are `entry_id`, `entry_boards`, `entry_gain`, `entry_margin` and `verdict_parent`.
         `expected_gain` is frequency times gain. Without a verdict, `verdict`, `verdict_parent` and `time` are null.
         """
-        return ledger(self.path).joined().lazy()
+        return self._standing().lazy()
+
+    def _standing(self) -> pl.DataFrame:
+        """Kept until a verdict or a version is added."""
+        stored, current = ledger(self.path).joined(), self.current()
+        if stored.is_empty() or not current:
+            return stored
+        known = self._known
+        if known is None or known[0] is not stored or known[1] != current:
+            rows, history = stored, self.history()
+            if any(manifest.note.restored and manifest.parent for manifest in history):
+                with self._explained(current):
+                    entries = scan(master.read_parts(self.path / MASTER, self.manifest(current)))
+                rows = after_rollbacks(stored, ledger(self.path).verdicts(), history, entries)
+            known = self._known = (stored, current, rows)
+        return known[2]
 
     def load_candidates(self, ids: Iterable[str]) -> list[Candidate]:
         """In the order asked for."""
@@ -265,7 +341,9 @@ class Workspace:
     def verdicts(self, candidate_id: str) -> list[Verdict]:
         """Every verdict on one candidate, oldest first."""
         rows = ledger(self.path).verdicts().filter(pl.col("candidate") == candidate_id)
-        return [Verdict(**row) for row in rows.iter_rows(named=True)]
+        since = self._standing().filter(id=candidate_id, by=ROLLBACK).drop("parent")
+        since = since.rename({"id": "candidate", "verdict_parent": "parent"}).select(rows.columns)
+        return [Verdict(**row) for row in [*rows.iter_rows(named=True), *since.iter_rows(named=True)]]
 
     # Runs
 

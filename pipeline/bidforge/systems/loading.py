@@ -8,9 +8,17 @@ from bidforge.bidding.entry import Entry
 from bidforge.errors import EntryError, did_you_mean
 from bidforge.systems.expanding import expand_notes
 from bidforge.systems.hands import add_test_hands
-from bidforge.systems.reading import SUFFIX, SYSTEMS, Convention, Notes, choose_from, read_notes
+from bidforge.systems.reading import SUFFIX, SYSTEMS, Convention, Notes, choose_from, is_shipped, read_notes
 
-__all__ = ["SHIPPED_SYSTEMS", "Convention", "System", "load_system", "system_path"]
+__all__ = [
+    "SHIPPED_SYSTEMS",
+    "Convention",
+    "System",
+    "declared_conventions",
+    "load_system",
+    "shipped_name",
+    "system_path",
+]
 
 SHIPPED_SYSTEMS = ("sayc", "2over1", "goren")
 
@@ -20,16 +28,23 @@ class System:
     name: str
     entries: list[Entry]  # in the order in which they are tried
     conventions: dict[str, Convention]
+    bases: tuple[str, ...] = ()  # the shipped systems that it is or builds on, the nearest last
+
+
+def shipped_name(text: str) -> str:
+    """The shipped system that a name stands for, or nothing."""
+    name = text.lower().replace("2/1", "2over1")
+    return name if name in SHIPPED_SYSTEMS else ""
 
 
 def system_path(name_or_path: str | Path) -> Path:
     """The file of a shipped system, or a user's own."""
-    name = str(name_or_path).lower().replace("2/1", "2over1")
-    if name in SHIPPED_SYSTEMS:
+    if name := shipped_name(str(name_or_path)):
         return SYSTEMS / f"{name}{SUFFIX}"
     path = Path(name_or_path).expanduser()
     if not path.is_file():
-        hint = did_you_mean(name, SHIPPED_SYSTEMS) or f" (the shipped ones are {', '.join(SHIPPED_SYSTEMS)})"
+        hint = did_you_mean(str(name_or_path).lower(), SHIPPED_SYSTEMS)
+        hint = hint or f" (the shipped ones are {', '.join(SHIPPED_SYSTEMS)})"
         raise EntryError(f"there is no system or system file {str(name_or_path)!r}{hint}")
     return path
 
@@ -67,6 +82,11 @@ def _settle(notes: Notes, switches: Mapping[str, bool]) -> dict[str, Convention]
     return {name: replace(known[name], on=state[name], rivals=rivals[name]) for name in known}
 
 
+def declared_conventions(name_or_path: str | Path) -> list[str]:
+    """Those that can be switched in a system."""
+    return list(read_notes(system_path(name_or_path)).conventions)
+
+
 def load_system(name_or_path: str | Path, switches: Mapping[str, bool] = {}) -> System:
     """A shipped system or a system file, with some conventions switched on or off."""
     notes = read_notes(system_path(name_or_path))
@@ -80,4 +100,5 @@ def load_system(name_or_path: str | Path, switches: Mapping[str, bool] = {}) -> 
     used = {name for line in notes.lines for group in line.scope.needed for name in group}
     used |= {need for name in used for need in conventions[name].needs}
     offered = {name: convention for name, convention in conventions.items() if name in used}
-    return System(notes.name, [Entry(**fields) for fields in entries], offered)
+    bases = tuple(path.stem for path in notes.files if is_shipped(path) and path.stem in SHIPPED_SYSTEMS)
+    return System(notes.name, [Entry(**fields) for fields in entries], offered, bases)
