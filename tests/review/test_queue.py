@@ -77,11 +77,14 @@ def test_practice_with_known_answers(bench):
     assert (doubled.contract, doubled.score) == ("1NT dbl by East, 7 down", 1700)
 
 
-def test_a_convention_deal_uses_the_convention(bench):
-    for seed in range(3):
-        board = practice.deal(bench.desk.database, "stayman", seed)
-        calls = bench.desk.database.play(board.as_boards()).calls_of(0)
-        assert "1NT P 2C" in format_calls(calls) and (board.dealer + calls.index(10)) % 2 == 0
+@pytest.mark.parametrize("convention", ["weak-twos", "negative-doubles"])
+def test_every_convention_deal_gives_south_a_part(shipped, convention):
+    for seed in range(8):
+        board = practice.deal(shipped, convention, seed)
+        auctions = shipped.play(board.as_boards())
+        made = [(shipped.entry(int(row)), call) for row, call in zip(auctions.rows, auctions.calls, strict=True)]
+        start = next(place for place, (entry, call) in enumerate(made) if call and entry.convention == convention)
+        assert (board.dealer + start) % 2 == 0 and made[start + (2 - board.dealer - start) % 4][1]
 
 
 def test_strength_adds_up_and_follows_a_rollback(bench):

@@ -1,3 +1,4 @@
+import html
 import json
 import re
 import signal
@@ -118,3 +119,14 @@ def test_a_change_is_marked_against_the_entry_that_it_replaces(client, bench):
     bench.workspace.add_candidates([replace(bench.candidates("good01")[0], id="wider1", change="change", entry=wider)])
     for path in ("/queue", "/candidates/wider1"):
         assert re.findall("<mark>(.*?)</mark>", client.get(path).text) == ["14-17", "15-17"]
+
+
+def test_the_explorer_keeps_hands_and_vulnerability_with_their_seats(client):
+    page = client.get("/explore?auction=1NT (P)&hand=KQxx Kxxx xxx xx&vul=we").text
+    assert "This hand has 8 HCP" in page
+    for call in ("2C", "P", "2H", "P"):
+        page = client.get(html.unescape(re.search(rf'data-call="{call}" href="(.*?)"', page)[1])).text
+        assert re.findall(r'<th class="vul">(\w+)', page) == ["North", "South"]
+        assert ('id="answer"' in page) == ("South's hand" in page)
+    assert "This hand has 8 HCP" in page
+    assert "1NT dbl by East" in client.get("/explore?auction=P 1NT X P P P").text

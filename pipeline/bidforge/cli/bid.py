@@ -24,13 +24,17 @@ def run(args: argparse.Namespace) -> None:
     hand, calls, vul = parse_hand(" ".join(args.hand)), parse_calls(args.auction), parse_vulnerability(args.vul)
     database = open_for_one_auction(args.workspace)
     from bidforge.bidding.explaining import entry_json, why
+    from bidforge.bidding.position import Position
     from bidforge.bidding.wording import instruction, sentence
+    from bidforge.exchange.vectors import feature_values
 
     result = why(database, calls, hand, vul)
     if args.json:
         entry = result.entry and entry_json(result.entry)
         answer = {"hand": format_hand(hand), "call": str(result.call), "entry": entry, "shows": result.shows.to_json()}
-        answer["reason"] = result.reason
+        position = Position(database, calls)
+        answer |= {"reason": result.reason, "situation": position.situation}
+        answer["features"] = feature_values(position, hand, vul)
         print_json(answer | ({"why": [miss.to_json() for miss in result.misses]} if args.why else {}))
         return
     print(result.call)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from bidforge.bidding.entry import Entry
 
 _SEATS = ("Dealer", "Second", "Third", "Fourth")
+_WHO = ("the dealer", "second hand", "third hand", "fourth hand")
 
 
 def open_for_one_auction(workspace: Path) -> "Database":
@@ -29,6 +30,13 @@ def origin_of(entry: "Entry") -> str:
     """Where to find an entry: its file's name and line, or its id."""
     place = Path(entry.source).name if entry.origin == "book" else f"{entry.origin} {entry.id}"
     return f"[{place}, {entry.convention}]" if entry.convention else f"[{place}]"
+
+
+def _contract(calls: list[int]) -> str:
+    from bidforge.bridge.auction import contract_of, format_contract
+
+    bid, doubled, declarer = contract_of(calls, 0).tolist()
+    return f"{format_contract(bid, doubled)} by {_WHO[declarer]}" if bid else "Passed out"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,12 +62,10 @@ def run(args: argparse.Namespace) -> None:
         print(f"{_SEATS[place % 4]:7}{shows.call!s:5}{text}")
     gap = "\n" * bool(calls)
     if result.over:
-        print(f"{gap}The auction is over.")
+        print(f"{gap}{_contract(calls)}. The auction is over.")
         return
     duty = ", who is expected to bid" if result.forced else ""
-    print(
-        f"{gap}Entries for {_SEATS[len(calls) % 4].lower()} hand{duty}, in order:".replace("dealer hand", "the dealer")
-    )
+    print(f"{gap}Entries for {_WHO[len(calls) % 4]}{duty}, in order:")
     for number, option in enumerate(result.options, 1):
         print(f"{number:3}. {instruction(option.entry)} {origin_of(option.entry)}")
     if not result.options or result.options[-1].entry.conditions:

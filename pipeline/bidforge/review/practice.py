@@ -13,7 +13,7 @@ from bidforge.bridge.calls import PASS
 from bidforge.bridge.cards import NORTH, SOUTH, seen_from
 from bidforge.bridge.scoring import imps
 from bidforge.review.table import Board, BoardResult, result_of
-from bidforge.simulation.dealing import Request, TooRare, deal_boards
+from bidforge.simulation.dealing import Request, TooRare, convention_rows, deal_boards
 from bidforge.solving.optimum import SideOptimum, best_contract
 from bidforge.solving.solver import par_scores, solve
 
@@ -23,10 +23,25 @@ def topics(database: Database) -> list[str]:
     return sorted(filter(None, database.entries["convention"].unique()))
 
 
+def _south_takes_part(database: Database, board: Board, convention: str) -> bool:
+    """Whether South starts the convention, or does more than pass at the first turn after North does."""
+    auctions = database.play(board.as_boards())
+    used = np.append(convention_rows(database, convention), False)[auctions.rows] & (auctions.calls != PASS)
+    start = int(used.argmax())
+    south = start + (SOUTH - board.dealer - start) % 4
+    return bool(used.any() and south < len(used) and auctions.calls[south] != PASS)
+
+
 def deal(database: Database, convention: str, seed: Seed) -> Board:
-    """A random board; with a convention, one on which the database would use it for North-South."""
+    """A random board; with a convention, one on which the database would give South a part in it."""
+    rng = np.random.default_rng(seed)
+
+    def started_by(*callers: int) -> Board:
+        return Board.of(deal_boards(database, Request(convention=convention, callers=callers), 1, rng), 0)
+
     try:
-        return Board.of(deal_boards(database, Request(convention=convention, callers=(NORTH, SOUTH)), 1, seed), 0)
+        board = started_by(NORTH, SOUTH)
+        return started_by(SOUTH) if convention and not _south_takes_part(database, board, convention) else board
     except TooRare:
         raise TooRare(f"{convention} is too rare to deal for just now: try again, or choose another") from None
 

@@ -38,13 +38,19 @@ class BoardResult:
     score: int  # North-South's
 
 
+def contract_text(calls: Sequence[int], dealer: int) -> str:
+    """`4H dbl by South`."""
+    bid, doubled, declarer = contract_of(calls, dealer).tolist()
+    named = f"{format_contract(bid, PASS)}{('', ' dbl', ' rdbl')[doubled]} by {SEAT_NAMES[declarer]}"
+    return "Passed out" if bid == PASS else named
+
+
 def result_of(board: Board, calls: Sequence[int], tricks: np.ndarray) -> BoardResult:
-    bid, doubled, declarer = contract_of(calls, board.dealer).tolist()
+    (bid, doubled, declarer), contract = contract_of(calls, board.dealer).tolist(), contract_text(calls, board.dealer)
     if bid == PASS:
-        return BoardResult(list(calls), "Passed out", 0)
+        return BoardResult(list(calls), contract, 0)
     over = int(tricks[strain_of(bid), declarer]) - 6 - level_of(bid)
     outcome = "making" if over == 0 else f"{over} over" if over > 0 else f"{-over} down"
-    contract = f"{format_contract(bid, PASS)}{('', ' dbl', ' rdbl')[doubled]} by {SEAT_NAMES[declarer]}"
     return BoardResult(
         list(calls), f"{contract}, {outcome}", int(board_score(bid, doubled, declarer, board.vul, tricks, False))
     )

@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException
 
 from bidforge.errors import BidforgeError
 from bidforge.review.desk import Desk
-from bidforge.web import candidates, editing, exploring, showing
+from bidforge.web import candidates, editing, exploring, practising, showing
 from bidforge.web.context import wants_json
 from bidforge.web.guards import guard
 
@@ -38,6 +38,6 @@ def create_app(desk: Desk, names: Collection[str] = ()) -> Flask:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(showing.FILTERS)
     app.jinja_env.globals.update(showing.GLOBALS, desk=desk)
-    for module in (candidates, editing, exploring):
+    for module in (candidates, editing, exploring, practising):
         app.register_blueprint(module.pages)
     return app

@@ -1,56 +1,90 @@
-"""The pages for exploring auctions, switching conventions, and practice."""
+"""The pages for exploring auctions and switching conventions."""
 
-import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import numpy as np
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from bidforge.bidding.explaining import explain, shows, why
+from bidforge.bidding.explaining import explain, why
 from bidforge.bridge.auction import parse_auction
 from bidforge.bridge.calls import format_calls
-from bidforge.bridge.cards import NORTH, SOUTH, parse_hand, parse_vulnerability
+from bidforge.bridge.cards import BOARD_VULNERABILITY, parse_hand, parse_vulnerability, seen_from
 from bidforge.errors import BidforgeError
 from bidforge.review import conventions, practice
-from bidforge.review.table import Board, legal_calls
-from bidforge.solving.optimum import side_optimum
-from bidforge.solving.solver import whole_deals
+from bidforge.review.table import legal_calls
 from bidforge.web.context import desk
 
 pages = Blueprint("exploring", __name__)
-_BOARD = re.compile(r"([0-3])([0-3])((?:-[01]?[0-9a-f]{1,15}){4})")
+_SEATS = ("north", "east", "south", "west")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What stays as it is while calls are made and taken back. North deals."""
+
+    vul: int  # the board's
+    hands: dict[str, str]  # as typed, by seat
+
+    def at(self, calls: Sequence[int], page: str = ".explore", **changes: str) -> str:
+        query = {"auction": format_calls(calls), "vul": BOARD_VULNERABILITY[self.vul] * bool(self.vul)}
+        kept = {name: value for name, value in (query | self.hands | changes).items() if value}
+        return url_for(page, **kept)  # type: ignore[arg-type]
+
+
+def _setting(seat: int) -> Setting:
+    """`hand`, and a vulnerability of `we` or `they`, are those of the seat to call."""
+    word, hands = request.args.get("vul", "none"), {name: request.args.get(name, "").strip() for name in _SEATS}
+    vul = BOARD_VULNERABILITY.index(word) if word in BOARD_VULNERABILITY else seen_from(seat, parse_vulnerability(word))
+    if typed := request.args.get("hand", "").strip():
+        hands = {name: hand for name, hand in hands.items() if hand != typed} | {_SEATS[seat]: typed}
+    return Setting(vul, {name: hand for name, hand in hands.items() if hand})
 
 
 @pages.get("/explore")
 def explore() -> str:
-    database, calls, hand, problem = desk.database, [], None, ""
-    typed, vul = request.args.get("hand", "").strip(), parse_vulnerability(request.args.get("vul", "none"))
+    database, calls, problems, hands = desk.database, [], [], {}
     try:
-        calls = parse_auction(request.args.get("auction", ""))
-        hand = parse_hand(typed) if typed else None
+        calls = parse_auction(auction := request.args.get("auction", ""))
+        auction = format_calls(calls)
     except BidforgeError as error:
-        problem = str(error)
-    explained = explain(database, calls)
-    answer = why(database, calls, hand, vul) if hand and not explained.over else None
+        problems.append(str(error))
+    seat = len(calls) % 4
+    setting, explained = _setting(seat), explain(database, calls)
+    for name, typed in setting.hands.items():
+        try:
+            hands[_SEATS.index(name)] = parse_hand(typed)
+        except BidforgeError as error:
+            problems.append(str(error))
+    can_call = seat in hands and not explained.over and auction == format_calls(calls)
+    answer = why(database, calls, hands[seat], seen_from(seat, setting.vul)) if can_call else None
     return render_template(
         "explore.html",
         calls=calls,
+        auction=auction,
+        setting=setting,
         explained=explained,
         legal=legal_calls(calls),
         known={call for option in explained.options for call in option.calls},
-        typed=typed,
-        hand=hand,
-        vul=vul,
+        hands=hands,
         answer=answer,
         misses={miss.row: miss.reason for miss in answer.misses} if answer else {},
-        problem=problem,
+        problem="; ".join(problems),
     )
+
+
+def _explorer() -> dict[str, str]:
+    """Where the explorer was, to go back to."""
+    return {name: request.args[name] for name in ("auction", "vul", *_SEATS) if name in request.args}
 
 
 @pages.get("/conventions")
 def switches() -> str:
     return render_template(
-        "conventions.html", conventions=conventions.conventions(desk), practised=practice.topics(desk.database)
+        "conventions.html",
+        conventions=conventions.conventions(desk),
+        practised=practice.topics(desk.database),
+        explorer=_explorer(),
     )
 
 
@@ -58,54 +92,4 @@ def switches() -> str:
 def switch() -> ResponseReturnValue:
     name = request.form.get("on") or request.form["off"]
     flash(conventions.switch(desk, name, "on" in request.form), "done")
-    return redirect(url_for(".switches", auction=request.args.get("auction"), _anchor=name), 303)
-
-
-def _code(board: Board) -> str:
-    """A board for the address bar, where it must not give the cards away."""
-    return f"{board.dealer}{board.vul}" + "".join(f"-{hand:x}" for hand in board.hands)
-
-
-def _board() -> Board:
-    written = _BOARD.fullmatch(request.args["board"])
-    hands = tuple(int(hand, 16) for hand in written[3].split("-")[1:]) if written else (0,) * 4
-    if not written or not whole_deals(np.array([hands]))[0]:
-        raise BidforgeError("this link does not hold a whole board: start a new deal")
-    return Board(hands, int(written[1]), int(written[2]))
-
-
-@pages.get("/practice")
-def play() -> ResponseReturnValue:
-    database, convention = desk.database, request.args.get("convention") or None
-    if "board" not in request.args:
-        board = practice.deal(database, convention or "", np.random.default_rng())
-        return redirect(url_for(".play", board=_code(board), convention=convention))
-    board = _board()
-    calls = practice.until_south(database, board, parse_auction(request.args.get("auction", "")))
-    legal, own = legal_calls(calls), range((SOUTH - board.dealer) % 4, len(calls), 4)
-    return render_template(
-        "practice.html",
-        board=board,
-        here={"board": _code(board), "convention": convention},
-        conventions=practice.topics(database),
-        calls=calls,
-        shown=shows(database, calls),
-        legal=legal,
-        hint=practice.advice(database, board, calls) if legal else None,
-        advised={
-            place: practice.advice(database, board, calls[:place]) for place in (own if legal else range(len(calls)))
-        },
-        back=format_calls(calls[: own[-1]]) if own else None,
-    )
-
-
-@pages.get("/practice/result")
-def result() -> str:
-    board, calls = _board(), parse_auction(request.args.get("auction", ""))
-    return render_template("debrief.html", debrief=practice.debrief(desk.database, board, calls), code=_code(board))
-
-
-@pages.get("/practice/optimum")
-def optimum() -> str:
-    board = _board()
-    return render_template("optimum.html", optimum=str(side_optimum(board.hands, NORTH, board.vul)))
+    return redirect(url_for(".switches", _anchor=name, **_explorer()), 303)  # type: ignore[arg-type]

@@ -14,6 +14,7 @@ from bidforge.bidding.situations import describe_situation
 from bidforge.bridge.calls import CALL_NAMES, DOUBLE, PASS, REDOUBLE, format_calls, parse_calls
 from bidforge.bridge.cards import (
     BIDDER_VULNERABILITY,
+    BOARD_VULNERABILITY,
     SUIT_SYMBOLS,
     format_hand,
     format_holding,
@@ -22,7 +23,7 @@ from bidforge.bridge.cards import (
     seen_from,
 )
 from bidforge.exchange.system_book import symbols
-from bidforge.review.table import hand_values
+from bidforge.review.table import contract_text, hand_values
 from bidforge.simulation.dealing import SEAT_NAMES
 from bidforge.store.candidates import Verdict
 
@@ -92,6 +93,7 @@ FILTERS = {
     "calls_text": format_calls,
     "as_calls": parse_calls,
     "where": lambda entry: symbols(wording.describe_where(entry)),
+    "contract": lambda calls, dealer: symbols(contract_text(calls, dealer)),
     "instruction": instruction,
     "action": lambda text: symbols(wording.describe_call(text)),
     "situation": describe_situation,
@@ -103,6 +105,8 @@ GLOBALS = {
     "SEATS": SEAT_NAMES,
     "CALLS": CALL_NAMES,
     "OWN_VUL": BIDDER_VULNERABILITY,
+    "BOARD_VUL": BOARD_VULNERABILITY,
+    "VUL_WORDS": ("None", "N-S", "E-W", "Both"),
     "rounds": rounds,
     "seen_from": seen_from,
 }

@@ -41,6 +41,17 @@ for (const select of document.querySelectorAll("[data-submits] select")) {
   select.addEventListener("change", () => select.form.requestSubmit());
 }
 
+// A hand that is typed in the explorer stays with its seat when a call is clicked.
+const carried = document.querySelector("[data-carried]");
+carried?.addEventListener("input", () => {
+  for (const link of document.querySelectorAll("main a[href]")) {
+    const url = new URL(link.href);
+    if (url.pathname !== location.pathname) continue;
+    url.searchParams.set(carried.dataset.carried, carried.value);
+    link.href = url;
+  }
+});
+
 for (const form of document.querySelectorAll("[data-busy]")) {
   form.addEventListener("submit", (event) => {
     if (form.classList.contains("busy")) event.preventDefault();
