@@ -12,7 +12,7 @@ HAND = "AK2.KQ2.A432.J32"
 @pytest.fixture
 def run(capsys, tmp_path):
     def call(*words):
-        code = main([*words, "--workspace", str(tmp_path / "workspace")])
+        code = main([*words, "--workspace", str(tmp_path)])
         return code, *capsys.readouterr()
 
     return call
@@ -79,7 +79,7 @@ def test_commands_answer_alike_without_the_compiler(run, tmp_path):
     auctions = ("P P", "1C P 1S 2D", "1NT P 2C X", "1S P 3S P 4NT P 5D P", "1D 2H X 3H P P", "2C P 2D P 2S P")
     commands = [["bid", HAND, "--why", "--auction", auction] for auction in auctions]
     commands += [["explain", auction] for auction in auctions]
-    workspace = ["--workspace", str(tmp_path / "workspace")]
+    workspace = ["--workspace", str(tmp_path)]
     script = f"import bidforge.cli as cli\nfor words in {commands}: cli.main(words + {workspace})"
     done = subprocess.run([sys.executable, "-X", "utf8", "-c", script], capture_output=True, encoding="utf-8")
     assert (done.stdout, done.stderr) == ("".join(run(*words)[1] for words in commands), "")
