@@ -4,8 +4,9 @@ import pytest
 from bidforge.bridge.auctions import Auctions
 from bidforge.bridge.boards import Boards, random_boards
 from bidforge.bridge.calls import parse_calls
-from bidforge.bridge.cards import parse_deal
+from bidforge.bridge.cards import RANKS, parse_deal
 from bidforge.check import trust
+from bidforge.check.hearing import trump_tricks
 from bidforge.check.probing import deal_probes
 
 # North-South have eight spades, seven hearts, five diamonds and six clubs. North has 16 HCP.
@@ -28,11 +29,11 @@ def agreements(database_of):
     )
 
 
-def judged(database, auction, dealer=0):
-    hands = np.roll(np.array([parse_deal(DEAL)] * 2), dealer, axis=1)
+def judged(database, auction, dealer=0, deal=DEAL, imposed=()):
+    hands = np.roll(np.array([parse_deal(deal)] * 2), dealer, axis=1)
     boards = Boards.unsolved(hands, np.array([dealer] * 2), np.zeros(2, np.int64))
     auctions = Auctions.from_lists([parse_calls("P P P P"), parse_calls(auction)], [dealer] * 2)
-    return trust.trust_faults(database, boards, auctions)
+    return trust.trust_faults(database, boards, auctions, np.isin(np.arange(len(auctions.calls)) - 4, imposed))
 
 
 @pytest.mark.parametrize("dealer", [0, 1])
@@ -59,6 +60,66 @@ def judged(database, auction, dealer=0):
 )
 def test_planted_faults_are_found_and_sound_auctions_are_not_accused(agreements, auction, kinds, dealer):
     assert [fault.kind for fault in judged(agreements, auction, dealer)] == kinds
+
+
+# North-South have 24 HCP and no ace of clubs, which West has. Their hearts are 4-3, and South has no diamond.
+OFF_AN_ACE = "N:AK32.KQ32.432.K2 J4.J54.AKQJ5.765 QT9875.A76..QJ83 6.T98.T9876.AT94"
+ONLY_DIAMONDS_OFF = "N:AK32.KQ32.432.A2 J4.J54.AKQJ5.765 QT9875.A76..QJ83 6.T98.T9876.KT94"
+
+
+@pytest.fixture(scope="module")
+def slam_methods(database_of):
+    marked = {"share": 0.5}
+    return database_of(
+        ("* 1C..4S", "X", {}, marked | {"forcing": "takeout"}),
+        ("*", "4NT", {}, marked | {"artificial": True}),
+        ("1S P 3S P", "4H", {}, marked | {"artificial": True}),
+    )
+
+
+@pytest.mark.parametrize("dealer", [0, 1])
+@pytest.mark.parametrize(
+    ("auction", "deal", "kind", "place", "blamed"),
+    [
+        ("1S 2D 3D P P P", DEAL, trust.CUE_PLAYED, 2, 4),  # no entry defines these three
+        ("1S P 3S P 4S P 5C P P P", DEAL, trust.CUE_PLAYED, 6, 8),
+        ("1S P 4D X P P P", DEAL, trust.CUE_PLAYED, 2, 6),
+        ("1S P 3S P 4H P P P", DEAL, trust.CUE_PLAYED, 4, 6),  # seven trumps do not excuse an artificial one
+        ("1S P 2S P 4H P P P", DEAL, None, 0, 0),
+        ("1D P 1S P 2C P P P", DEAL, None, 0, 0),  # a poor fit, but a natural bid
+        ("1S 2D 3D P 4S P P P", DEAL, None, 0, 0),
+        ("1S X P P P", DEAL, trust.TAKEOUT_LEFT_IN, 1, 3),
+        ("1S X XX P P P", DEAL, trust.TAKEOUT_LEFT_IN, 1, 5),
+        ("1S X P 2C P P P", DEAL, None, 0, 0),
+        ("1C X P P P", DEAL, None, 0, 0),  # QJT9 is two tricks
+        ("2D X XX P P P", DEAL, None, 0, 0),  # the doubler stands it with KQJ5
+        ("2D X P P P", DEAL, trust.TAKEOUT_LEFT_IN, 1, 3),  # T987 is none
+        ("4S X P P P", DEAL, None, 0, 0),
+        ("1S P 7S P P P", OFF_AN_ACE, trust.GRAND_OFF_AN_ACE, 2, 2),
+        ("1S P 7S P P P", ONLY_DIAMONDS_OFF, None, 0, 0),
+        ("1S P 7S P 7NT X P P P", ONLY_DIAMONDS_OFF, trust.GRAND_OFF_AN_ACE, 2, 2),
+        ("1S 5D 7S P P P", OFF_AN_ACE, None, 0, 0),  # no room to ask
+        ("1S P 5S 6D 7S P P P", OFF_AN_ACE, None, 0, 0),
+        ("4S 7D P P P", OFF_AN_ACE, None, 0, 0),  # the weaker side's sacrifice
+        ("1S 5D 7NT P P P", ONLY_DIAMONDS_OFF, trust.ACE_UNDOUBLED, 5, 5),
+        ("1S 5D 7NT P P X P P P", OFF_AN_ACE, None, 0, 0),
+        ("7NT P P P", DEAL, None, 0, 0),
+    ],
+)
+def test_faults_of_judgement_are_found_unless_imposed(slam_methods, auction, deal, kind, place, blamed, dealer):
+    found = [(fault.kind, fault.place) for fault in judged(slam_methods, auction, dealer, deal)]
+    assert found == ([(kind, place)] if kind else [])
+    assert judged(slam_methods, auction, dealer, deal, imposed=[blamed]) == []
+
+
+def test_a_book_with_no_ace_ask_could_not_have_asked(agreements):
+    assert judged(agreements, "1S P 7S P P P", deal=OFF_AN_ACE) == []
+
+
+def test_trump_tricks():
+    known = {"A": 1, "K": 0, "K2": 1, "Q2": 0, "Q32": 1, "J32": 0, "J432": 1, "T987": 0, "KQ2": 2, "Q5432": 2}
+    holdings = np.array([sum(1 << RANKS.index(rank) for rank in cards) for cards in known])
+    assert trump_tricks(holdings).tolist() == list(known.values())
 
 
 def test_a_fault_names_its_board_call_and_entry(agreements):

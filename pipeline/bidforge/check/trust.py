@@ -11,65 +11,66 @@ import numpy as np
 import polars as pl
 
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import FORCING, LAST_RESORT, ONE_ROUND, TO_GAME, Entry
-from bidforge.bidding.evaluation import new_mind
+from bidforge.bidding.entry import LAST_RESORT, Entry
 from bidforge.bidding.explaining import missed
-from bidforge.bidding.index import NONE, Index
-from bidforge.bidding.play import deal_in, hear_call, sit_down
+from bidforge.bidding.index import NONE
 from bidforge.bidding.position import Position
-from bidforge.bidding.promises import RANGES, STATED, STATED_SLOTS, promise
-from bidforge.bidding.state import TABLE
+from bidforge.bidding.promises import STATED
 from bidforge.bidding.wording import describe_condition
 from bidforge.bridge.auction import format_contract
 from bidforge.bridge.auctions import Auctions
 from bidforge.bridge.boards import Boards
 from bidforge.bridge.calls import (
     CALL_NAMES,
-    DOUBLE,
-    GAME_LEVEL,
-    PASS,
-    REDOUBLE,
     format_calls,
-    level_of,
     parse_calls,
-    strain_of,
 )
 from bidforge.bridge.cards import (
     BOARD_VULNERABILITY,
-    HOLDING,
-    NOTRUMP,
     SEATS,
-    SUIT_BITS,
     format_deal,
     parse_hand,
     parse_vulnerability,
 )
+from bidforge.check.hearing import Hearing
 from bidforge.check.probing import Spot, ask, deal_probes, tested_call
-from bidforge.compiled import kernel
 from bidforge.errors import BidforgeError
 
-FORCING_PASSED, BELOW_GAME, ARTIFICIAL_PLAYED, CONTRADICTED = KINDS = (
-    "forcing call passed",
-    "game force stopped below game",
-    "artificial call left to play",
-    "stated range contradicted",
-)
+FORCING_PASSED = "forcing call passed"
+BELOW_GAME = "game force stopped below game"
+ARTIFICIAL_PLAYED = "artificial call left to play"
+CONTRADICTED = "stated range contradicted"
+CUE_PLAYED = "cue bid, control bid or splinter left to play"
+TAKEOUT_LEFT_IN = "takeout double left in"
+GRAND_OFF_AN_ACE = "grand slam off an ace"
+ACE_UNDOUBLED = "ace not doubled against 7NT"
+# For each kind: the calls that show it, what to say of one, and the call that is to blame for it.
+_CHECKS = {
+    FORCING_PASSED: (Hearing.forcing_passed, "{call} is passed", lambda heard, at: at + 2),
+    BELOW_GAME: (Hearing.below_game, "{call} ends in {contract}", Hearing.last_pass),
+    ARTIFICIAL_PLAYED: (Hearing.artificial_played, "{contract} has no fit", Hearing.last_pass),
+    CONTRADICTED: (Hearing.contradicted, "{call} misstates {range}", lambda heard, at: at),
+    CUE_PLAYED: (Hearing.cue_played, "{contract} has no fit", Hearing.last_pass),
+    TAKEOUT_LEFT_IN: (Hearing.takeout_left_in, "too few trump tricks against {contract}", Hearing.last_pass),
+    GRAND_OFF_AN_ACE: (Hearing.grand_off_an_ace, "there was room to ask before {call}", lambda heard, at: at),
+    ACE_UNDOUBLED: (Hearing.ace_undoubled, "a defender passes with one", lambda heard, at: at),
+}
+KINDS = tuple(_CHECKS)
 TEST_HAND = "test hand"
-LEAST_FIT = 7  # trumps in the two hands
-_GAME_LEVEL = np.array(GAME_LEVEL)
 
 
 @dataclass(frozen=True)
 class Fault:
     kind: str  # one of KINDS
     board: int
-    place: int  # in the auction: the call that was passed, forced to game, left to play, or contradicted
+    place: int  # in the auction: the call that was passed, forced to game, left to play, or was itself wrong
     entry: Entry | None  # the one that defines that call
     detail: str
     auction: str
     deal: str
     dealer: str
     vul: str
+    blamed: Entry | None = None  # the one that made the wrong call
 
     def __str__(self) -> str:
         source = f" [{self.entry.source}]" if self.entry else ""
@@ -77,131 +78,36 @@ class Fault:
         return f"{self.kind}: {self.detail} in {self.auction}{source} ({board})"
 
 
-@kernel
-def _listen(
-    index: Index,
-    tables: np.ndarray,
-    minds: np.ndarray,
-    scratch: tuple[np.ndarray, np.ndarray],
-    boards: tuple[np.ndarray, np.ndarray],
-    auctions: tuple[np.ndarray, np.ndarray],
-    definitions: np.ndarray,
-    broken: np.ndarray,
-) -> None:
-    """Beside each call, write the row that defines it, and which STATED range the hand is outside; or NONE."""
-    table, mind, ranges, makers = tables[0], minds[0], scratch[0][0], scratch[1]
-    (hands, dealers), (calls, starts) = boards, auctions
-    for board in range(len(hands)):
-        deal_in(mind, hands[board], 0, False)
-        sit_down(table, mind, dealers[board])
-        for at in range(starts[board], starts[board + 1]):
-            promise(index, table, mind, calls[at], ranges, makers)
-            broken[at] = NONE
-            for stated in range(len(STATED_SLOTS)):
-                value = mind["values"][table["turn"], STATED_SLOTS[stated]]
-                if not ranges["low"][stated] <= value <= ranges["high"][stated]:
-                    broken[at] = stated
-            definitions[at] = hear_call(index, table, mind, calls[at])
-
-
-class _Hearing:
-    """Finished auctions with the meaning of each call. Each check gives places in the flat array of calls."""
-
-    def __init__(self, database: Database, boards: Boards, auctions: Auctions, imposed: np.ndarray | None) -> None:
-        self.boards, self.auctions, calls = boards, auctions, auctions.calls
-        self.chosen = np.ones(len(calls), bool) if imposed is None else ~imposed
-        self.definitions, self.broken = np.empty(len(calls), np.int32), np.empty(len(calls), np.int8)
-        scratch = np.zeros(1, RANGES), np.empty(1, np.int64)
-        dealt = np.array(boards.hands, np.int64), np.array(boards.dealer, np.int64)
-        heard = np.array(calls, np.int64), np.array(auctions.starts, np.int64)
-        _listen(database.index, np.zeros(1, TABLE), new_mind(), scratch, dealt, heard, self.definitions, self.broken)
-        # A last element stands for NONE: a call that no entry defines is natural and not forcing.
-        forcing = database.entries["forcing"].cast(pl.Enum(FORCING)).to_physical().to_numpy()
-        self.forcing = np.append(forcing, 0).astype(np.int8)[self.definitions]
-        self.artificial = np.append(database.entries["artificial"].to_numpy(), False)[self.definitions]
-
-    def board_of(self, places: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.auctions.starts, places, side="right") - 1
-
-    def side_of(self, places: np.ndarray) -> np.ndarray:
-        board = self.board_of(places)
-        return (self.boards.dealer[board] + places - self.auctions.starts[board]) & 1
-
-    def side_chose_to_stop(self, places: np.ndarray) -> np.ndarray:
-        last = self.auctions.starts[self.board_of(places) + 1] - 1
-        return self.chosen[last - ((last - places) & 1)]
-
-    def forcing_passed(self) -> np.ndarray:
-        calls = self.auctions.calls
-        at = np.flatnonzero(self.forcing >= ONE_ROUND)
-        at = at[at + 2 < self.auctions.starts[self.board_of(at) + 1]]
-        arrived = (self.forcing[at] == TO_GAME) & ~self.artificial[at] & _is_game(calls[at])
-        return at[(calls[at + 1] == PASS) & (calls[at + 2] == PASS) & self.chosen[at + 2] & ~arrived]
-
-    def below_game(self) -> np.ndarray:
-        at = np.flatnonzero(self.forcing == TO_GAME)
-        at = at[np.sort(np.unique(2 * self.board_of(at) + self.side_of(at), return_index=True)[1])]
-        contracts = self.auctions.contracts[self.board_of(at)]
-        bid, doubled = contracts["bid"].astype(np.int64), contracts["doubled"]
-        ours = contracts["declarer"] & 1 == self.side_of(at)
-        doubled_into_game = (level_of(bid) << doubled) >= _GAME_LEVEL[strain_of(bid)]
-        excused = np.where(ours, doubled_into_game, _is_game(bid) | (doubled >= DOUBLE))
-        return at[~excused & self.side_chose_to_stop(at)]
-
-    def trumps(self, board: np.ndarray) -> np.ndarray:
-        """The declaring side's trumps. Notrump has none."""
-        contracts = self.auctions.contracts[board]
-        strain, side = strain_of(contracts["bid"].astype(np.int64)), contracts["declarer"] & 1
-        cards = self.boards.hands[board, side] | self.boards.hands[board, side + 2]
-        return np.bitwise_count(cards >> SUIT_BITS * (strain % 4) & HOLDING) * (strain != NOTRUMP)
-
-    def artificial_played(self) -> np.ndarray:
-        at = np.flatnonzero(self.artificial)
-        calls, board = self.auctions.calls[at], self.board_of(at)
-        final_bid = self.auctions.contracts["bid"][board]
-        # Four calls from the end is the last that is not a pass.
-        rescue = (calls == REDOUBLE) & (at + 4 == self.auctions.starts[board + 1]) & (strain_of(final_bid) != NOTRUMP)
-        played = ((calls == final_bid) & (calls != PASS)) | rescue
-        return at[played & (self.trumps(board) < LEAST_FIT) & self.side_chose_to_stop(at)]
-
-    def contradicted(self) -> np.ndarray:
-        return np.flatnonzero((self.broken != NONE) & self.chosen)
-
-
-def _is_game(calls: np.ndarray) -> np.ndarray:
-    return level_of(calls) >= _GAME_LEVEL[strain_of(calls)]
-
-
 def trust_faults(
     database: Database, boards: Boards, auctions: Auctions, imposed: np.ndarray | None = None
 ) -> list[Fault]:
-    """Every breach of trust in finished auctions that a database bid against itself.
+    """Every breach of trust in finished auctions that a database bid.
 
     `imposed` marks the calls that it did not choose, for which it is not blamed.
     """
-    heard, faults = _Hearing(database, boards, auctions, imposed), []
-    found = heard.forcing_passed(), heard.below_game(), heard.artificial_played(), heard.contradicted()
-    for kind, places in zip(KINDS, found, strict=True):
-        for at, board in zip(places.tolist(), heard.board_of(places).tolist(), strict=True):
-            call, row = CALL_NAMES[auctions.calls[at]], int(heard.definitions[at])
+    heard, faults = Hearing(database, boards, auctions, imposed), []
+
+    def entry(row: int) -> Entry | None:
+        return None if row == NONE else database.entry(int(row))
+
+    for kind, (find, wording, blame) in _CHECKS.items():
+        places = find(heard)
+        for at, board, blamed in np.column_stack([places, heard.board_of(places), blame(heard, places)]).tolist():
             contract = format_contract(*auctions.contracts[board].item()[:2])
-            detail = {
-                FORCING_PASSED: f"{call} is passed",
-                BELOW_GAME: f"{call} ends in {contract}",
-                ARTIFICIAL_PLAYED: f"{contract} has no fit",
-                CONTRADICTED: f"{call} misstates {STATED[heard.broken[at]]}",
-            }[kind]
             faults.append(
                 Fault(
                     kind,
                     board,
                     at - int(auctions.starts[board]),
-                    None if row == NONE else database.entry(row),
-                    detail,
+                    entry(heard.definitions[at]),
+                    wording.format(
+                        call=CALL_NAMES[auctions.calls[at]], contract=contract, range=STATED[heard.broken[at]]
+                    ),
                     format_calls(auctions.calls_of(board)),
                     format_deal(boards.hands[board]),
                     SEATS[boards.dealer[board]],
                     BOARD_VULNERABILITY[boards.vul[board]],
+                    entry(auctions.rows[blamed]),
                 )
             )
     return faults
