@@ -7,20 +7,20 @@ import polars as pl
 
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import FIXED, Entry, parse_entry_call
-from bidforge.bidding.evaluation import new_mind, pick_up, take_turn
+from bidforge.bidding.evaluation import pick_up, take_turn
 from bidforge.bidding.index import NONE, Index
 from bidforge.bidding.judgement import judge
 from bidforge.bidding.matcher import choose, first_failure, resolve
-from bidforge.bidding.play import deal_in, hear_call, sit_down
+from bidforge.bidding.play import hear_call
 from bidforge.bidding.position import Position
-from bidforge.bidding.state import TABLE
-from bidforge.bridge.auction import CONTRACT, is_legal, is_over, replay, write_contract
-from bidforge.bridge.auctions import NO_ENTRY, Auctions
+from bidforge.bridge.auction import is_legal, is_over, replay
+from bidforge.bridge.auctions import Auctions
 from bidforge.bridge.boards import Boards
-from bidforge.bridge.calls import DOUBLE, FIRST_BID, MAX_CALLS, PASS, parse_calls, strain_of
-from bidforge.bridge.cards import NOTRUMP, SUIT_BITS, parse_hand, parse_vulnerability, seen_from
+from bidforge.bridge.calls import DOUBLE, FIRST_BID, PASS, parse_calls, strain_of
+from bidforge.bridge.cards import NOTRUMP, SUIT_BITS, parse_hand, parse_vulnerability, seen_from, side_of
 from bidforge.compiled import kernel
 from bidforge.errors import BidforgeError
+from bidforge.simulation.rollout import bid_on_alone
 
 Calls = tuple[int, ...]
 _CARDS = np.array([1 << SUIT_BITS * suit + rank for suit in range(4) for rank in range(13)])
@@ -48,36 +48,6 @@ def _ask(
             out[1, place] = mind["row"]
         else:
             out[0, place] = first_failure(index, table, mind, index.rules[row], False)
-
-
-@kernel
-def _bid_on(
-    index: Index,
-    tables: np.ndarray,
-    minds: np.ndarray,
-    hands: np.ndarray,
-    vul: int,
-    matchpoints: bool,
-    given: int,
-    side: int,
-    out: np.ndarray,
-    contracts: np.ndarray,
-) -> int:
-    """Finish an auction whose first calls are in `out`, with one side bidding. Returns its length."""
-    table, mind = tables[0], minds[0]
-    deal_in(mind, hands, vul, matchpoints)
-    sit_down(table, mind, 0)
-    while not is_over(table):
-        place = table["made"]
-        out[1, place] = NO_ENTRY
-        if place >= given:
-            out[0, place] = PASS
-            if place & 1 == side:
-                out[0, place] = choose(index, table, mind, 0, NONE)
-                out[1, place] = mind["row"]
-        hear_call(index, table, mind, out[0, place])
-    write_contract(table, contracts[0])
-    return table["made"]
 
 
 def varied_hands(count: int, rng: np.random.Generator) -> np.ndarray:
@@ -216,27 +186,15 @@ def deal_probes(database: Database, each: int = 10, seed: int = 0, pool_size: in
     The opponents pass from then on, so that nothing rescues the side on trial.
     """
     pool, wanted, reached = HandSieve(database, pool_size, seed), conventional_calls(database), 0
-    index, tables, minds = database.index, np.zeros(1, TABLE), new_mind()
-    out, contract = np.empty((2, MAX_CALLS), np.int64), np.zeros(1, CONTRACT)
-    hands, vuls, played, imposed, contracts = [], [], [], [], []
+    hands, vuls, starts, sides = [], [], [], []
     for spot, call in wanted:
-        deals, side = _partnerships(pool, spot, call, each), len(spot.calls) & 1
+        deals = _partnerships(pool, spot, call, each)
         reached += len(deals) > 0
         for reply in _interventions(spot.then(call).calls):
-            start = spot.then(call, reply).calls
-            out[0, : len(start)] = start
-            for deal in deals:
-                made = _bid_on(
-                    index, tables, minds, deal, spot.vul, database.matchpoints, len(start), side, out, contract
-                )
-                hands.append(deal)
-                vuls.append(spot.vul)
-                played.append(out[:, :made].copy())
-                imposed += [place < len(start) or place & 1 != side for place in range(made)]
-                contracts.append(contract[0].item())
-    calls, rows = np.concatenate([out[:, :0], *played], axis=1)
-    starts = np.cumsum([0, *(part.shape[1] for part in played)])
-    auctions = Auctions(calls.astype(np.uint8), rows.astype(np.int32), starts, np.array(contracts, CONTRACT))
+            hands += deals.tolist()
+            vuls += [spot.vul] * len(deals)
+            starts += [spot.then(call, reply).calls] * len(deals)
+            sides += [side_of(len(spot.calls))] * len(deals)
     dealt = np.array(hands, np.int64).reshape(-1, 4)
     boards = Boards.unsolved(dealt, np.zeros(len(dealt), np.int64), np.array(vuls, np.int64))
-    return Probes(boards, auctions, np.array(imposed, bool), reached, len(wanted))
+    return Probes(boards, *bid_on_alone(database, boards, starts, np.array(sides, np.int64)), reached, len(wanted))
