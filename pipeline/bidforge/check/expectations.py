@@ -22,7 +22,8 @@ _COLUMNS = {  # in the order of a file without headings
     "note": ("note", "notes", "comment", "comments", "name", "description"),
 }
 _NEEDED = ("hand", "auction", "call")
-_LIKE_A_HAND = re.compile(r"(?:[AKQJTX\d]*[.\-\s♣♦♥♠]+){3}", re.IGNORECASE)
+# Most of a hand in any notation: cards, with suit letters, symbols or separators between them.
+_HAND = re.compile(r"(?:(?:[AKQJTX2-9]|10)(?:[SHDC♠♥♦♣♤♡♢♧\ufe0e\ufe0f.,:/\-–— ]|void){0,8}){10}", re.IGNORECASE)
 Rows = list[tuple[int, list[str]]]  # line number and cells
 
 
@@ -42,6 +43,11 @@ def _rows(text: str, separator: str) -> Rows:
     return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("# ")]
 
 
+def _has_hand(text: str) -> bool:
+    """A date or a number is not one."""
+    return any(re.search("[A-Z]", found, re.IGNORECASE) or found.count(".") >= 3 for found in _HAND.findall(text))
+
+
 def _headings(cells: list[str]) -> dict[str, int]:
     """The place of each column that a row names."""
     words = [re.sub(r"\(.*\)|[\W_]", "", cell.lower()) for cell in cells]
@@ -57,12 +63,14 @@ def _table(text: str) -> tuple[dict[str, int], Rows]:
             if "hand" in columns and len(columns) > 1:
                 if missing := [name for name in _NEEDED if name not in columns]:
                     raise BidforgeError(f"line {line}: no column is headed {_COLUMNS[missing[0]][0]!r}")
+                if above := [number for number, row in rows[:place] if any(map(_has_hand, row))]:
+                    raise BidforgeError(f"line {above[0]}: there is a case above the headings")
                 below = [row for row in rows[place + 1 :] if row[1] != cells]
                 if long := [number for number, row in below if any(row[len(cells) :])]:
                     raise BidforgeError(f"line {long[0]}: there are more cells than headings (quote any separator)")
                 return columns, below
     for rows in readings:
-        if any(len(cells) >= len(_NEEDED) and _LIKE_A_HAND.match(cells[0]) for _, cells in rows[:50]):
+        if any(len(cells) >= len(_NEEDED) and _has_hand(cells[0]) for _, cells in rows[:50]):
             return {name: place for place, name in enumerate(_COLUMNS)}, rows
     raise BidforgeError("expected the columns hand, auction and expected, and then a row for each case")
 
@@ -79,6 +87,30 @@ def _expectation(line: int, cell: dict[str, str]) -> Expectation:
     return Expectation(line, hand, calls, parse_vulnerability(cell["vul"] or "none"), accepted, cell["note"])
 
 
+def _is_title(cells: list[str], columns: dict[str, int]) -> bool:
+    """A row with one cell that has no hand, and stands where a title would. Any other is a case, however broken."""
+    filled = [place for place, cell in enumerate(cells) if cell]
+    if len(filled) > 1 or _has_hand(text := cells[filled[0]]):
+        return False
+    if any(text.count(separator) > 1 and _is_calls(text.split(separator)[2]) for separator in _SEPARATORS):
+        return False
+    return not (filled[0] and filled[0] in (columns["auction"], columns["call"]) and _is_calls(text))
+
+
+def _is_calls(text: str) -> bool:
+    try:
+        return bool(parse_calls(text))
+    except AuctionError:
+        return False
+
+
+def _check_quotes(cells: list[str]) -> None:
+    """A note may run over several lines, but a quote that is never closed takes in the cases below it."""
+    below = [line for cell in cells for line in cell.split("\n")[1:]]
+    if any(_has_hand(line) and any(line.count(separator) > 1 for separator in _SEPARATORS) for line in below):
+        raise BidforgeError("a cell that ends here has other cases inside it: is a closing quote missing?")
+
+
 def read_expectations(path: Path) -> list[Expectation]:
     """Read every case. Titles and section headings are passed over; any other bad row is an error."""
     text = read_text(path, MAX_MEGABYTES)
@@ -88,11 +120,13 @@ def read_expectations(path: Path) -> list[Expectation]:
         raise BidforgeError(f"{path}: {error}") from None
     cases = []
     for line, cells in rows:
-        filled = [cell for cell in cells if cell]
-        if len(filled) == 1 and not _LIKE_A_HAND.match(filled[0]):
+        if _is_title(cells, columns):
             continue
         named = {name: cells[place] for name, place in columns.items() if place < len(cells)}
         try:
+            _check_quotes(cells)
+            if sum(map(bool, cells)) == 1 and any(mark in "".join(cells) for mark in _SEPARATORS):
+                raise BidforgeError("this row is all in one cell: give it the separator that the other rows have")
             cases.append(_expectation(line, dict.fromkeys(_COLUMNS, "") | named))
         except BidforgeError as error:
             raise BidforgeError(f"{path}: line {line}: {error}") from None

@@ -13,6 +13,7 @@ from bidforge.files import DATA, read_text
 SYSTEMS = DATA / "systems"
 SUFFIX = ".bids"
 MAX_MEGABYTES, MAX_LINE, MAX_DEPTH, MAX_FILES = 8, 2000, 10, 200
+MAX_CONVENTIONS, MAX_DEFINITIONS = 500, 2000
 
 _SCOPE_CLAUSES = ("with", "unless", "for", "when")
 FLAGS = ("artificial", "alert", "optional", "pinned", "replaces")
@@ -227,6 +228,8 @@ class _File:
             (name, on), clauses = _switch(rest), _clauses(parts, ("rivals", "needs"))
             if name in notes.conventions or name in _SECTIONS:
                 raise EntryError(f"{name!r} is already declared: write 'switch {name} on' or 'off' to set it")
+            if len(notes.conventions) == MAX_CONVENTIONS:
+                raise EntryError(f"a system can declare at most {MAX_CONVENTIONS} conventions")
             rivals, needs = _names(clauses.get("rivals", "")), _names(clauses.get("needs", ""))
             notes.conventions[name] = Convention(name, prose, on, rivals, needs)
             notes.mentions = dict.fromkeys(rivals + needs, source) | notes.mentions
@@ -234,6 +237,8 @@ class _File:
             name, equals, conditions = rest.partition("=")
             if not equals:
                 raise EntryError("write a definition as 'define NAME = conditions'")
+            if len(notes.definitions) == MAX_DEFINITIONS:
+                raise EntryError(f"a system can have at most {MAX_DEFINITIONS:,} definitions")
             scope = self._scope(Scope(), _clauses(parts, ("with", "unless")), source)
             notes.definitions.append(Line(source, self.depth, self.shipped, scope, _name(name.strip()), conditions))
         elif word in ("opening", "after"):
