@@ -5,8 +5,9 @@ import pytest
 
 from bidforge.bidding.entry import Condition
 from bidforge.bidding.features import feature_names
+from bidforge.bidding.notes import format_conditions
 from bidforge.errors import EntryError
-from bidforge.systems.language import format_conditions, narrowed, parse_conditions
+from bidforge.systems.language import narrowed, parse_conditions
 
 INF = math.inf
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from bidforge.bidding.entry import BOOK, CONVENTION
+from bidforge.bidding.notes import format_conditions
 from bidforge.cli import main
 from bidforge.errors import EntryError
-from bidforge.systems.language import format_conditions
 from bidforge.systems.loading import load_system
 
 SMALL = """\

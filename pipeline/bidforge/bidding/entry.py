@@ -18,6 +18,7 @@ from bidforge.errors import AuctionError, EntryError, did_you_mean
 CONVENTION, BOOK, EXACT, SITUATION, LAST_RESORT = range(5)
 SCOPES = ("pattern", "auction", "list", "situation")
 LIST_ORDER = 100_000.0  # auction lists share a tier with exact auctions, and their orders start here, behind those
+GENERAL_ORDER = 1_000_000.0  # and those of general rules here: any line may override one, so none need be reachable
 ORIGINS = ("book", "generated", "person")
 NOT_FORCING, TAKEOUT, ONE_ROUND, TO_GAME = range(4)
 FORCING = ("", "takeout", "round", "game")

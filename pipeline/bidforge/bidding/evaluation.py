@@ -9,15 +9,18 @@ from bidforge.bidding.features import NO_SUIT, SUIT_MEASURES, SUIT_SLOTS
 from bidforge.bidding.state import (
     A_DOUBLE,
     A_NEW_SUIT,
+    A_NOTRUMP,
     A_PASS,
     A_RAISE,
+    A_TRANSFER,
+    AN_ARTIFICIAL,
     MIND,
     PICTURE_HCP,
     in_game_force,
     their_actions,
 )
 from bidforge.bridge.auction import NOBODY, cheapest_level, is_game, we_hold
-from bidforge.bridge.calls import PASS
+from bidforge.bridge.calls import PASS, level_of
 from bidforge.bridge.cards import (
     HEARTS,
     HOLDING,
@@ -60,6 +63,8 @@ def _rate_holdings() -> np.ndarray:
         "top3": top3,
         "top5": top5,
         "stoppers2": np.select([twice, stopped, half], [4, 2, 1]),
+        "first_round": ace | (length == 0),
+        "controlled": ace | guarded_king | (length <= 1),
         "losers": np.minimum(length, 3) - winners,
         "quick2": quick2,
         "playing2": top_winners2 + 2 * np.maximum(length - 3, 0) - (length == 4),
@@ -71,6 +76,7 @@ def _rate_holdings() -> np.ndarray:
 
 
 _HOLDINGS = _rate_holdings()
+_FLAGS = (np.arange(32)[:, None] >> np.arange(5) & 1).astype(np.float64)
 
 
 def new_mind() -> np.ndarray:
@@ -101,7 +107,7 @@ def pick_up(mind: Record, seat: int, hand: int, vul: int, matchpoints: bool) -> 
     mind["hands"][seat] = hand
     v = mind["values"][seat]
     hcp = aces = kings = queens = jacks = tens = nines = losers = quick = playing = stopped = 0
-    short = long = very_short = 0
+    short = long = very_short = first_round = 0
     a = b = c = d = 0  # 4 × length + suit, in falling order
     for suit in range(4):
         cards = _HOLDINGS[hand >> SUIT_BITS * suit & HOLDING]
@@ -110,6 +116,8 @@ def pick_up(mind: Record, seat: int, hand: int, vul: int, matchpoints: bool) -> 
         v[f.TOP3 + suit], v[f.TOP5 + suit] = cards["top3"], cards["top5"]
         v[f.STOPPERS + suit], v[f.SUIT_LOSERS + suit] = 0.5 * cards["stoppers2"], cards["losers"]
         v[f.ACE + suit], v[f.KING + suit], v[f.QUEEN + suit] = cards["ace"], cards["king"], cards["queen"]
+        v[f.CONTROLLED + suit] = cards["controlled"]
+        first_round += cards["first_round"]
         hcp += cards["hcp"]
         aces += cards["ace"]
         kings += cards["king"]
@@ -143,7 +151,7 @@ def pick_up(mind: Record, seat: int, hand: int, vul: int, matchpoints: bool) -> 
         vul >> other_side(seat) & 1,
         matchpoints,
     )
-    v[f.KEYCARDS + NOTRUMP] = aces
+    v[f.KEYCARDS + NOTRUMP], v[f.FIRST_ROUND_CONTROLS] = aces, first_round
     for suit in range(4):
         trumps = v[f.LENGTH + suit]
         v[f.KEYCARDS + suit] = aces + v[f.KING + suit]
@@ -162,6 +170,14 @@ def take_turn(table: Record, mind: Record) -> None:
     roles[f.THEIRS], roles[f.AGREED] = table["side_suit"][other_side(seat)], table["agreed"][side_of(seat)]
     roles[f.CONTRACT] = NO_SUIT if table["bid"] == PASS else table["strain"]
     roles[f.LONGEST], roles[f.SECOND] = mind["longest"][seat, 0], mind["longest"][seat, 1]
+
+
+@inlined
+def _write_flags(values: np.ndarray, slot: int, strains: int) -> None:
+    """A yes-or-no measure, from a set of strains with one bit each."""
+    flags = _FLAGS[strains & 31]
+    for strain in range(5):
+        values[slot + strain] = flags[strain]
 
 
 @kernel
@@ -183,6 +199,20 @@ def read_table(table: Record, mind: Record) -> None:
         kind == A_DOUBLE,
         kind == A_PASS,
     )
+    v[f.PARTNER_NOTRUMP], v[f.PARTNER_ARTIFICIAL] = kind == A_NOTRUMP, kind in (A_TRANSFER, AN_ARTIFICIAL)
+    v[f.I_DOUBLED], v[f.I_BID_SUIT] = table["kind"][me] == A_DOUBLE, table["kind"][me] == A_NEW_SUIT
+    v[f.I_PREEMPTED], v[f.PARTNER_PREEMPTED] = table["preempted"] >> me & 1, table["preempted"] >> partner & 1
+    v[f.OPENING_LEVEL], v[f.IN_NOTRUMP] = level_of(table["opening"]), table["strain"] == NOTRUMP
+    v[f.PASS_OUT], v[f.TAKEOUT_DOUBLE] = table["passes"] == (3 if opener == NOBODY else 2), table["takeout"]
+    v[f.WE_PENALISED] = table["penalising"] >> side_of(me) & 1
+    v[f.THEY_AGREED] = table["agreed"][other_side(me)] != NO_SUIT
+    ours = table["suits"][me] | table["suits"][partner]
+    theirs = (table["suits"][lho_of(me)] | table["suits"][rho_of(me)]) & ~ours
+    _write_flags(v, f.IS_UNBID, ~(ours | theirs))
+    _write_flags(v, f.IS_OURS, ours)
+    _write_flags(v, f.IS_PARTNERS, table["suits"][partner])
+    _write_flags(v, f.IS_THEIRS, theirs)
+    _write_flags(v, f.IS_AGREED, 1 << table["agreed"][side_of(me)])
     mean, variance = table["mean"], table["variance"]
     v[f.PARTNER_HCP], v[f.SHOWN_HCP] = halves(mean[partner, PICTURE_HCP]), halves(mean[me, PICTURE_HCP])
     v[f.PARTNER_SPREAD] = tenths(math.sqrt(variance[partner, PICTURE_HCP]))

@@ -15,7 +15,7 @@ from bidforge.bidding.matcher import definition_of
 from bidforge.bidding.naming import PLAIN_NAMES, name_of
 from bidforge.bidding.play import hear_call
 from bidforge.bidding.position import Attempt, Picture, Position
-from bidforge.bidding.promises import RANGES, _could_make, last_rank, possible_calls, promise, stated_conditions
+from bidforge.bidding.promises import RANGES, could_make, last_rank, possible_calls, promise, stated_conditions
 from bidforge.bidding.reasons import reason_for
 from bidforge.bidding.wording import (
     FORCING_WORDS,
@@ -204,7 +204,7 @@ def _booked(position: Position, call: int, rows: Sequence[int]) -> tuple[Conditi
     index, table, mind = position.database.index, position.tables[0], position.minds[0]
     defined, each = definition_of(index, table, mind, call), np.zeros(len(rows), RANGES)
     for row, ranges in zip(rows, each, strict=True):
-        _could_make(index, table, mind, row, call, defined, ranges)
+        could_make(index, table, mind, row, call, defined, ranges)
     each[0]["low"], each[0]["high"] = each["entry_low"].min(0), each["entry_high"].max(0)
     return _telling(stated_conditions(each[0]))
 

@@ -100,6 +100,7 @@ JACKS = _number("jacks", "{} jacks", HAND, 0, 4)
 TENS = _number("tens", "{} tens", HAND, 0, 4)
 INTERMEDIATES = _number("intermediates", "{} tens and nines", HAND, 0, 8)
 STOPPED = _number("stopped", "{} suits stopped", HAND, 0, 4)
+FIRST_ROUND_CONTROLS = _number("first_round_controls", "{} first-round controls", HAND, 0, 4)  # aces and voids
 
 LENGTH = _suit("length", "{} cards in {suit}", HAND, 0, 13)
 SUIT_HCP = _suit("hcp", "{} HCP in {suit}", HAND, 0, 10)
@@ -110,6 +111,7 @@ SUIT_LOSERS = _suit("losers", "{} losers in {suit}", HAND, 0, 3)
 ACE = _suit("ace", "the ace of {suit}|no ace in {suit}", HAND, 0, 1)
 KING = _suit("king", "the king of {suit}|no king in {suit}", HAND, 0, 1)
 QUEEN = _suit("queen", "the queen of {suit}|no queen in {suit}", HAND, 0, 1)
+CONTROLLED = _suit("controlled", "a control in {suit}|no control in {suit}", HAND, 0, 1)  # A, Kx, singleton or void
 KEYCARDS = _suit("keycards", "{} keycards for {suit}", HAND, 0, 5)
 SUPPORT_POINTS = _suit("points", "{} points in support of {suit}", HAND, 0, 45)  # shortness 5-3-1, or 3-2-1
 LEAD = _suit("lead", "{suit} longer than any other suit by {}", HAND, -13, 13)
@@ -118,6 +120,11 @@ for _other in STRAIN_NAMES[1:4]:
     _suit(f"over_{_other}", f"{{suit}} longer than {_other} by {{}}", HAND, -13, 13)
 EXISTS = _suit("exists", "{suit} known|{suit} unknown", PUBLIC, 0, 1)
 IS_MAJOR = _suit("is_major", "if {suit} is a major|if {suit} is not a major", PUBLIC, 0, 1)
+IS_UNBID = _suit("is_unbid", "if nobody has shown {suit}|if somebody has shown {suit}", PUBLIC, 0, 1)
+IS_OURS = _suit("is_ours", "if we have shown {suit}|if we have not shown {suit}", PUBLIC, 0, 1)
+IS_PARTNERS = _suit("is_partners", "if partner has shown {suit}|if partner has not shown {suit}", PUBLIC, 0, 1)
+IS_THEIRS = _suit("is_theirs", "if only they have shown {suit}|if they have no claim to {suit}", PUBLIC, 0, 1)
+IS_AGREED = _suit("is_agreed", "if we have agreed on {suit}|if we have not agreed on {suit}", PUBLIC, 0, 1)
 
 SEAT = _number("seat", "seat {}", PUBLIC, 1, 4)
 PASSED_HAND = _number("passed_hand", "a passed hand|an unpassed hand", PUBLIC, 0, 1)
@@ -126,6 +133,12 @@ WE_OPENED = _number("we_opened", "if we opened|if we did not open", PUBLIC, 0, 1
 I_OPENED = _number("i_opened", "if I opened|if I did not open", PUBLIC, 0, 1)
 WE_HOLD = _number("we_hold", "if the last bid is ours|if the last bid is not ours", PUBLIC, 0, 1)
 LEVEL = _number("level", "if the bidding is at level {}", PUBLIC, 0, 7)
+OPENING_LEVEL = _number("opening_level", "if the opening bid was at level {}", PUBLIC, 0, 7)
+IN_NOTRUMP = _number("in_notrump", "if the last bid is in notrump|if the last bid is not in notrump", PUBLIC, 0, 1)
+PASS_OUT = _number("pass_out", "if I am in the pass-out seat|if I am not in the pass-out seat", PUBLIC, 0, 1)
+TAKEOUT_DOUBLE = _number("takeout_double", "if a takeout double stands|if no takeout double stands", PUBLIC, 0, 1)
+WE_PENALISED = _number("we_penalised", "if we are out for a penalty|if we are not out for a penalty", PUBLIC, 0, 1)
+THEY_AGREED = _number("they_agreed", "if they have agreed a suit|if they have not agreed a suit", PUBLIC, 0, 1)
 AT_GAME = _number("at_game", "if game has been reached|if the bidding is below game", PUBLIC, 0, 1)
 MY_ACTIONS = _number("my_actions", "if I have made {} bids or doubles", PUBLIC, 0, 9)
 PARTNER_ACTIONS = _number("partner_actions", "if partner has made {} bids or doubles", PUBLIC, 0, 9)
@@ -137,6 +150,16 @@ PARTNER_RAISED = _number("partner_raised", "if partner just raised|if partner di
 PARTNER_NEW_SUIT = _number("partner_new_suit", "if partner bid a new suit|if partner bid no new suit", PUBLIC, 0, 1)
 PARTNER_DOUBLED = _number("partner_doubled", "if partner just doubled|if partner did not just double", PUBLIC, 0, 1)
 PARTNER_QUIET = _number("partner_quiet", "if partner just passed|if partner just acted", PUBLIC, 0, 1)
+PARTNER_NOTRUMP = _number(
+    "partner_notrump", "if partner just bid notrump|if partner did not just bid notrump", PUBLIC, 0, 1
+)
+PARTNER_ARTIFICIAL = _number(
+    "partner_artificial", "if partner just bid artificially|if partner did not just bid artificially", PUBLIC, 0, 1
+)
+PARTNER_PREEMPTED = _number("partner_preempted", "if partner preempted|if partner did not preempt", PUBLIC, 0, 1)
+I_PREEMPTED = _number("i_preempted", "if I preempted|if I did not preempt", PUBLIC, 0, 1)
+I_DOUBLED = _number("i_doubled", "if my last call was a double|if my last call was not a double", PUBLIC, 0, 1)
+I_BID_SUIT = _number("i_bid_suit", "if my last call was a new suit|if my last call was not a new suit", PUBLIC, 0, 1)
 PARTNER_HCP = _number("partner_hcp", "if partner has shown about {} HCP", PUBLIC, 0, 37, 0.5)
 PARTNER_SPREAD = _number("partner_spread", "if partner's HCP are known to within {}", PUBLIC, 0, 8, 0.1)
 SHOWN_HCP = _number("shown_hcp", "if I have shown about {} HCP", PUBLIC, 0, 37, 0.5)

@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,17 +13,21 @@ import polars as pl
 from bidforge.bidding.entry import EXACT, FIXED, FORCING, KEY_MASK, KEY_MULTIPLIER, LAST_RESORT, parse_entry_call
 from bidforge.bidding.features import PUBLIC, ROLE_INDEX, ROLES, feature
 from bidforge.bidding.model import Model
-from bidforge.bidding.patterns import ANYWHERE, OPENING, parse_pattern, token_calls
+from bidforge.bidding.patterns import ANYWHERE, OPENING, parse_pattern
 from bidforge.bidding.pictures import PICTURE_WEIGHTS
 from bidforge.bidding.situations import SITUATIONS, situation_index
-from bidforge.compiled import as_int, inlined
+from bidforge.bridge.calls import FIRST_BID, LAST_BID, REDOUBLE, strain_of
+from bidforge.bridge.cards import NOTRUMP
+from bidforge.compiled import as_int, formula, inlined
 
 NONE = -1
 TIER_WIDTH = 1e9  # an entry's rank is its tier times this, plus its order
 TOLERANCE = 0.004  # fractional features are rounded to tenths, which binary numbers only come near
 OPENING_NODE, ANYWHERE_NODE = 0, 1
-# Lists are numbered: one a situation, three a pattern node, then one for each exact auction or auction list.
+# Lists are numbered: one a situation, NODE_LISTS a pattern node, then one for each exact auction or auction list.
+# A node's definitions are filed by the strain that they may define, and after those come pass, double and redouble.
 ORDINARY, FALLBACKS, DEFINITIONS = range(3)
+NODE_LISTS = DEFINITIONS + NOTRUMP + 2
 FIRST_NODE_LIST = len(SITUATIONS)
 # Groups of entries that a choice can leave out. An entry that runs may not change belongs to neither.
 GENERATED_EXACT, GENERATED_SITUATION = 1, 2
@@ -132,6 +137,27 @@ def find_key(table: np.ndarray, key: int) -> int:
     return NONE
 
 
+@formula
+def node_list(node: int, kind: int) -> int:
+    """The number of one of a pattern node's lists."""
+    return FIRST_NODE_LIST + NODE_LISTS * node + kind
+
+
+@formula
+def definitions_for(call: int) -> int:
+    """Which of a node's lists holds the entries that may define this call."""
+    return DEFINITIONS + (strain_of(call) if call > REDOUBLE else NOTRUMP + 1)
+
+
+@cache
+def _definable(text: str) -> tuple[int, frozenset[int]]:
+    """The calls that an entry's call may stand for whatever the hand, one bit each, and the lists for those."""
+    role, height = parse_entry_call(text)
+    bids = range(FIRST_BID, LAST_BID + 1) if ROLES[role].stage == PUBLIC else ()
+    calls = [height] if role == FIXED else [bid for bid in bids if role > NOTRUMP or strain_of(bid) == role]
+    return sum(1 << call for call in calls), frozenset(map(definitions_for, calls))
+
+
 @inlined
 def is_gap(index: Index, row: int) -> bool:
     """Whether a choice was left to entries that a run may change, or to none."""
@@ -221,13 +247,12 @@ class _Patterns:
         )
         if entry["scope"] == "pattern":
             node = self.node(entry["where"])
-            first = FIRST_NODE_LIST + 3 * node
-            if not entry["optional"]:
-                self.lists.append((first + (FALLBACKS if entry["tier"] == LAST_RESORT else ORDINARY), entry["row"]))
-            role, call = parse_entry_call(entry["call"])
-            if entry["tier"] != LAST_RESORT and (role == FIXED or ROLES[role].stage == PUBLIC):
-                self.lists.append((first + DEFINITIONS, entry["row"]))
-                self.defines[node] |= 1 << call if role == FIXED else token_calls("bid")
+            kinds = [] if entry["optional"] else [FALLBACKS if entry["tier"] == LAST_RESORT else ORDINARY]
+            if entry["tier"] != LAST_RESORT:
+                calls, lists = _definable(entry["call"])
+                self.defines[node] |= calls
+                kinds += lists
+            self.lists += [(node_list(node, kind), entry["row"]) for kind in kinds]
         return self.meanings.setdefault(meaning, len(self.meanings))
 
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
@@ -340,7 +365,7 @@ def build_index(table: pl.DataFrame | Sequence[Part], model: Model) -> Index:
     lists = np.concatenate([_lookup(situated["where"], situation_index, np.int64), filed[:, 0]])
     rows = np.concatenate([situated["row"].to_numpy(), filed[:, 1]])
     exact_rows, exact_keys, exact_sizes = _exact_lists(keys, rules["rank"])
-    sizes = [np.bincount(lists, minlength=FIRST_NODE_LIST + 3 * len(nodes)), exact_sizes]
+    sizes = [np.bincount(lists, minlength=node_list(len(nodes), 0)), exact_sizes]
 
     return Index(
         rules,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bidforge.bidding import features as f
+from bidforge.bidding.entry import TAKEOUT
 from bidforge.bidding.evaluation import halves, read_table, tenths
 from bidforge.bidding.features import NO_SUIT
 from bidforge.bidding.state import ANSWER_TAKEOUT, FREE, LEAVE_ARTIFICIAL, PICTURE_HCP, their_suits
@@ -18,13 +19,24 @@ from bidforge.bidding.tricks import (
     write_terms,
 )
 from bidforge.bridge.auction import cheapest_level, is_game, we_hold
-from bidforge.bridge.calls import DOUBLE, GAME_LEVEL, PASS, REDOUBLE, level_of, strain_of
+from bidforge.bridge.calls import DOUBLE, GAME_LEVEL, PASS, REDOUBLE, bid_of, level_of, strain_of
 from bidforge.bridge.cards import HEARTS, NOTRUMP, partner_of, side_of
 from bidforge.compiled import Record, inlined, kernel
 
 MAJOR_BONUS = 0.2  # tricks, when choosing our best suit
 SHOWN_LENGTH = 3.8  # partner's expected cards, for support with fewer than four to be natural
 SUPPORTED_FIT = 6.8
+SITTING_TOTAL = 6  # trumps and the level, to leave a takeout double in; two more without a stopper
+SITTING_HCP = 8  # to leave one in over notrump
+BLIND_SLAM_HCP = 30  # between the two hands, to jump to a slam without two first-round controls
+FOUR_NOTRUMP, SIX_CLUBS = bid_of(4, NOTRUMP), bid_of(6, 0)
+
+
+@inlined
+def _has_trump_tricks(table: Record, mind: Record) -> bool:
+    """Whether the hand can sit for a takeout double of their suit: the lower the level, the better its trumps."""
+    v, level = mind["values"][table["turn"]], table["level"]
+    return v[f.LENGTH + table["strain"]] + level >= SITTING_TOTAL + 2 * (v[f.STOPPERS + table["strain"]] < 1)
 
 
 @inlined
@@ -35,11 +47,43 @@ def may_pass(table: Record, mind: Record) -> bool:
     strain = table["strain"]
     trumps = 0.0 if strain == NOTRUMP else mind["values"][me, f.LENGTH + strain]
     if duty == ANSWER_TAKEOUT:
-        return not we_hold(table) and (strain == NOTRUMP or trumps >= 4 or is_game(table["bid"]))
+        if we_hold(table):
+            return False
+        if strain == NOTRUMP:
+            return table["doubled"] == DOUBLE and mind["values"][me, f.HCP] >= SITTING_HCP
+        return is_game(table["bid"]) or _has_trump_tricks(table, mind)
     if duty == LEAVE_ARTIFICIAL:
         partner_is_balanced = table["suits"][partner_of(me)] >> NOTRUMP
         return (strain == table["agreed"][side_of(me)] and trumps >= 2) or trumps >= 7 - 2 * partner_is_balanced
     return False
+
+
+@inlined
+def is_rash(table: Record, mind: Record, call: int) -> bool:
+    """Whether a slam bid could be off aces that the hand has not asked about. A sacrifice over their slam is not."""
+    if call < SIX_CLUBS or (table["bid"] >= SIX_CLUBS and not we_hold(table)):
+        return False
+    v = mind["values"][table["turn"]]
+    controls = v[f.ACES] if strain_of(call) == NOTRUMP else v[f.FIRST_ROUND_CONTROLS]
+    if level_of(call) == 7:
+        return controls < 4
+    strength = v[f.HCP] + table["mean"][partner_of(table["turn"]), PICTURE_HCP]
+    return table["bid"] < FOUR_NOTRUMP and controls < 2 and strength < BLIND_SLAM_HCP
+
+
+@inlined
+def fits_double(table: Record, mind: Record, meaning: Record) -> bool:
+    """Whether the hand has the shape for a double: four cards in any suit that it shows, or else shortness."""
+    v = mind["values"][table["turn"]]
+    if meaning["forcing"] != TAKEOUT:
+        return True
+    for suit in range(4):
+        if meaning["shows"] >> suit & 1 and v[f.LENGTH + suit] < 4:
+            return False
+    if meaning["shows"] or table["strain"] == NOTRUMP:
+        return True
+    trumps = v[f.LENGTH + table["strain"]]
+    return trumps <= 2 or v[f.HCP] >= (17 if trumps > 3 else 13 if table["actions"][table["turn"]] else 10)
 
 
 @inlined

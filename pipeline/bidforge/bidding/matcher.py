@@ -7,25 +7,25 @@ from bidforge.bidding.entry import CHEAPEST, FIXED, GAME, ONE_ROUND, TO_GAME
 from bidforge.bidding.evaluation import read_table
 from bidforge.bidding.features import NO_SUIT, ROLES
 from bidforge.bidding.index import (
-    DEFINITIONS,
     FALLBACKS,
-    FIRST_NODE_LIST,
     GENERATED_MEANING,
     LISTED_MEANING,
     NONE,
     ORDINARY,
     Index,
+    definitions_for,
     find_key,
+    node_list,
     stir,
 )
-from bidforge.bidding.judgement import is_natural, judge, may_pass
+from bidforge.bidding.judgement import fits_double, is_natural, is_rash, judge, may_pass
 from bidforge.bidding.state import FREE, situation_of
 from bidforge.bridge.auction import cheapest_level, is_legal
-from bidforge.bridge.calls import GAME_LEVEL, PASS, bid_of
+from bidforge.bridge.calls import DOUBLE, GAME_LEVEL, PASS, bid_of
 from bidforge.compiled import NO, YES, Record, as_int, inlined, out_of_line
 
 # Why an entry does not make its call. FAILED minus n means that condition n is the first to fail.
-ILLEGAL, NO_PASS, UNNATURAL, RESERVED, NOT_ITS_SHARE, FAILED = range(-1, -7, -1)
+ILLEGAL, NO_PASS, UNNATURAL, RESERVED, NOT_ITS_SHARE, RASH, FAILED = range(-1, -8, -1)
 FIRST_JUDGED_ROLE = min(index for index, role in enumerate(ROLES) if role.stage == f.JUDGED)
 
 
@@ -83,7 +83,7 @@ def definition_of(index: Index, table: Record, mind: Record, call: int) -> int:
     for place in range(table["node_count"]):
         node = table["nodes"][place]
         if index.nodes[node]["defines"] >> call & 1:
-            listed = FIRST_NODE_LIST + 3 * node + DEFINITIONS
+            listed = node_list(as_int(node), definitions_for(call))
             for member in range(as_int(index.list_starts[listed]), as_int(index.list_starts[listed + 1])):
                 rule = index.rules[index.members[member]]
                 if rule["rank"] >= best:
@@ -97,6 +97,17 @@ def definition_of(index: Index, table: Record, mind: Record, call: int) -> int:
 
 
 @inlined
+def is_reserved(index: Index, defined: Record, meaning: int) -> bool:
+    """Whether a definition that is not optional keeps its call from entries with this meaning."""
+    own = index.meanings[meaning]
+    if defined["convention"] == own["convention"]:
+        return False
+    # A generated entry may stretch a natural call of the book, unless a convention or a game force rests on it.
+    relied_on = meaning <= LISTED_MEANING and (defined["node"] != NONE or defined["forcing"] == TO_GAME)
+    return defined["artificial"] or own["artificial"] or relied_on
+
+
+@inlined
 def admit(index: Index, table: Record, mind: Record, role: int, height: int, meaning: int) -> int:
     """The call that an entry makes once its conditions hold, or why it may not. Sets the mind's `meaning`."""
     if role >= FIRST_JUDGED_ROLE:
@@ -106,17 +117,20 @@ def admit(index: Index, table: Record, mind: Record, role: int, height: int, mea
         return ILLEGAL
     if call == PASS and table["duty"] != FREE and not may_pass(table, mind):
         return NO_PASS
-    row, own = definition_of(index, table, mind, call), index.meanings[meaning]
+    if meaning <= LISTED_MEANING and is_rash(table, mind, call):
+        return RASH
+    row = definition_of(index, table, mind, call)
     offered = forcing = False
     if row != NONE:
         defined = index.meanings[index.rules[row]["meaning"]]
-        forcing = defined["forcing"] >= ONE_ROUND
-        if defined["convention"] != own["convention"] or defined["optional"]:
-            offered = defined["optional"] and first_failure(index, table, mind, index.rules[row], NO) == NONE
-            # A generated entry may stretch a natural call of the book, unless a convention or a game force rests on it.
-            relied_on = meaning <= LISTED_MEANING and (defined["node"] != NONE or defined["forcing"] == TO_GAME)
-            if not offered and (defined["artificial"] or defined["optional"] or own["artificial"] or relied_on):
+        offered, forcing = defined["optional"], defined["forcing"] >= ONE_ROUND
+        if offered:
+            if first_failure(index, table, mind, index.rules[row], NO) != NONE:
                 return RESERVED
+        elif is_reserved(index, defined, meaning):
+            return RESERVED
+        if meaning <= LISTED_MEANING and call == DOUBLE and not fits_double(table, mind, defined):
+            return UNNATURAL
     if meaning == GENERATED_MEANING and call != PASS and not offered:
         reach(index, table, mind, as_int(f.JUDGED))
         if not is_natural(table, mind, call, forcing):
@@ -144,16 +158,16 @@ def gather_lists(index: Index, table: Record, mind: Record) -> None:
     """Find the lists of entries that apply, roughly best first so that the later ones are cut short."""
     lists, count = mind["lists"], table["node_count"]
     for place in range(count):
-        lists[place] = FIRST_NODE_LIST + 3 * table["nodes"][place] + ORDINARY
+        lists[place] = node_list(as_int(table["nodes"][place]), ORDINARY)
     for key in (table["key"], table["list_key"]):
         exact = find_key(index.exact_keys, key)
         if exact != NONE:
-            lists[count] = FIRST_NODE_LIST + 3 * len(index.nodes) + exact
+            lists[count] = node_list(len(index.nodes), exact)
             count += 1
     lists[count] = situation_of(table)
     fallbacks = 0 if table["duty"] == FREE else table["node_count"]
     for place in range(fallbacks):
-        lists[count + 1 + place] = FIRST_NODE_LIST + 3 * table["nodes"][place] + FALLBACKS
+        lists[count + 1 + place] = node_list(as_int(table["nodes"][place]), FALLBACKS)
     mind["list_count"] = count + 1 + fallbacks
 
 

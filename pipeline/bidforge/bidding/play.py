@@ -3,7 +3,7 @@
 import numpy as np
 
 from bidforge.bidding import state as s
-from bidforge.bidding.entry import TO_GAME
+from bidforge.bidding.entry import NOT_FORCING, TAKEOUT, TO_GAME
 from bidforge.bidding.evaluation import pick_up, take_turn
 from bidforge.bidding.features import CONTRACT, NO_SUIT
 from bidforge.bidding.index import ANYWHERE_NODE, GENERATED_MEANING, NONE, OPENING_NODE, Index, find_key, stir
@@ -11,7 +11,7 @@ from bidforge.bidding.matcher import choose, choose_inline, definition_of
 from bidforge.bidding.pictures import MEAN, VARIANCE, estimate_picture
 from bidforge.bidding.state import MAX_NODES, QUANTITIES, duty_of, start_table, their_suits
 from bidforge.bridge.auction import NOBODY, add_call, cheapest_level, is_game, is_legal, is_over, write_contract
-from bidforge.bridge.calls import MAX_CALLS, PASS, REDOUBLE, level_of, strain_of
+from bidforge.bridge.calls import DOUBLE, MAX_CALLS, PASS, REDOUBLE, level_of, strain_of
 from bidforge.bridge.cards import NOTRUMP, partner_of, side_of
 from bidforge.compiled import Record, as_int, inlined, kernel, out_of_line
 
@@ -58,13 +58,30 @@ def _kind_of(table: Record, call: int, artificial: bool, shown: int) -> int:
 
 
 @inlined
+def _note_aim(table: Record, call: int, meaning: Record) -> None:
+    """Record preempts, takeout doubles, and that a side is out for a penalty."""
+    me = table["turn"]
+    plain = meaning["forcing"] == NOT_FORCING and not meaning["artificial"]
+    if call > REDOUBLE:
+        table["takeout"] = 0
+        first = table["actions"][me] + table["actions"][partner_of(me)] == 0
+        if first and plain and table["jump"][me] > 0 and strain_of(call) != NOTRUMP:
+            table["preempted"] |= 1 << me
+    elif call == DOUBLE and meaning["forcing"] == TAKEOUT:
+        table["takeout"] = 1
+    elif (table["duty"] == s.ANSWER_TAKEOUT) if call == PASS else (plain and not table["artificial"]):
+        table["penalising"] |= 1 << side_of(me)
+
+
+@inlined
 def _note_meaning(table: Record, mind: Record, call: int, meaning: Record, suits: int, shown: int) -> None:
     """Record the suits shown and agreed, and what the call forces."""
     me = table["turn"]
     side = side_of(me)
     if call > REDOUBLE:
         table["artificial"] = meaning["artificial"]
-        table["opener"] = me if table["opener"] == NOBODY else table["opener"]
+        if table["opener"] == NOBODY:
+            table["opener"], table["opening"] = me, call
         if (
             not meaning["artificial"]
             and strain_of(call) != NOTRUMP
@@ -117,6 +134,7 @@ def _make_call(index: Index, table: Record, mind: Record, call: int, definition:
             table["mean"][me, quantity] = index.pictures[measured, MEAN, quantity]
             table["variance"][me, quantity] = index.pictures[measured, VARIANCE, quantity]
 
+    _note_aim(table, call, meaning)
     _note_meaning(table, mind, call, meaning, suits, shown)
     _follow_patterns(index, table, mind, call, meaning["node"])
     add_call(table, call)
@@ -165,7 +183,7 @@ def finish(index: Index, table: Record, mind: Record) -> None:
 
 
 @kernel
-def _finish_apart(sides: tuple[Index, Index], tables: np.ndarray, minds: np.ndarray) -> None:
+def finish_apart(sides: tuple[Index, Index], tables: np.ndarray, minds: np.ndarray) -> None:
     """Each side keeps its own table, and reads every call by its own database."""
     while not is_over(tables[0]):
         side, made = side_of(tables[0]["turn"]), tables[0]["made"]
@@ -199,7 +217,7 @@ def bid_boards(
         if east_west is None:
             finish(index, tables[0], minds[0])
         else:
-            _finish_apart((index, east_west), tables, minds)
+            finish_apart((index, east_west), tables, minds)
         for place in range(tables[0]["made"]):
             calls[at + place], rows[at + place] = minds[0]["calls"][place], minds[0]["rows"][place]
         starts[board + 1] = at + tables[0]["made"]

@@ -27,6 +27,7 @@ _REFUSALS = {
     matcher.NO_PASS: "this hand may not pass here",
     matcher.UNNATURAL: "its call would not be natural with this hand",
     matcher.RESERVED: "its call has another meaning here",
+    matcher.RASH: "this hand would have to ask for aces first",
     matcher.NOT_ITS_SHARE: "this hand is not in its share",
 }
 

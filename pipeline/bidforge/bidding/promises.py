@@ -9,12 +9,12 @@ import math
 import numpy as np
 
 from bidforge.bidding import features as f
-from bidforge.bidding.entry import FIXED, TO_GAME, Condition
+from bidforge.bidding.entry import FIXED, Condition
 from bidforge.bidding.features import NO_SUIT, NUMBERS, ROLES, SLOTS, SUIT_MEASURES, SUIT_SLOTS, feature
 from bidforge.bidding.index import GENERATED_MEANING, LISTED_MEANING, NONE, Index
-from bidforge.bidding.matcher import admit, definition_of, first_failure, gather_lists, reach, resolve
+from bidforge.bidding.matcher import admit, definition_of, first_failure, gather_lists, is_reserved, reach, resolve
 from bidforge.bidding.state import FREE, their_suits
-from bidforge.bridge.calls import PASS, strain_of
+from bidforge.bridge.calls import DOUBLE, PASS, level_of, strain_of
 from bidforge.bridge.cards import HEARTS, NOTRUMP, STRAIN_NAMES, partner_of
 from bidforge.compiled import Record, inlined, kernel
 
@@ -77,18 +77,17 @@ def _call_in(table: Record, mind: Record, rule: Record, strain: int) -> int:
 
 
 @kernel
-def _could_make(index: Index, table: Record, mind: Record, row: int, call: int, defined: int, ranges: Record) -> bool:
+def could_make(index: Index, table: Record, mind: Record, row: int, call: int, defined: int, ranges: Record) -> bool:
     """Whether some hand might make its call by this entry, which `defined` defines. Sets the entry's ranges."""
     rule = index.rules[row]
     for place in range(len(STATED_SLOTS)):
         ranges["entry_low"][place], ranges["entry_high"][place] = -math.inf, math.inf
     if defined != NONE:
-        own, meaning = index.meanings[rule["meaning"]], index.meanings[index.rules[defined]["meaning"]]
-        relied_on = rule["meaning"] <= LISTED_MEANING and (meaning["node"] != NONE or meaning["forcing"] == TO_GAME)
+        meaning = index.meanings[index.rules[defined]["meaning"]]
         if meaning["optional"]:
             if not _narrow(index, table, mind, index.rules[defined], call, ranges):
                 return False
-        elif meaning["convention"] != own["convention"] and (meaning["artificial"] or own["artificial"] or relied_on):
+        elif is_reserved(index, meaning, int(rule["meaning"])):
             return False
     if rule["role"] in (f.LONGEST, f.SECOND, f.NEW):
         _limit(ranges, f.LENGTH + strain_of(call), 4.0, math.inf)
@@ -107,6 +106,8 @@ def _takes_every_hand(index: Index, table: Record, mind: Record, rule: Record) -
     role = int(rule["role"])
     if rule["meaning"] == GENERATED_MEANING or rule["share"] < 1 or not (role == FIXED or _PUBLIC_ROLE[role]):
         return False
+    if rule["meaning"] == LISTED_MEANING and (role != FIXED or rule["call"] == DOUBLE or level_of(rule["call"]) >= 6):
+        return False  # the matcher asks more of a hand for these
     for number in range(rule["count"]):
         if not index.conditions[rule["first"] + number]["public"]:
             return False
@@ -149,7 +150,7 @@ def promise(index: Index, table: Record, mind: Record, call: int, ranges: Record
                 row = int(index.members[member])
                 if index.rules[row]["rank"] > last or _call_in(table, mind, index.rules[row], strain_of(call)) != call:
                     continue
-                if _could_make(index, table, mind, row, call, defined, ranges):
+                if could_make(index, table, mind, row, call, defined, ranges):
                     for stated in range(len(STATED_SLOTS)):
                         low, high = ranges["entry_low"][stated], ranges["entry_high"][stated]
                         ranges["low"][stated] = min(ranges["low"][stated], low) if count else low
@@ -172,7 +173,7 @@ def possible_calls(index: Index, table: Record, mind: Record, row: int, ranges: 
         call = _call_in(table, mind, index.rules[row], suit)
         if call >= PASS and not calls >> call & 1:
             defined = definition_of(index, table, mind, call)
-            calls |= int(_could_make(index, table, mind, row, call, defined, ranges)) << call
+            calls |= int(could_make(index, table, mind, row, call, defined, ranges)) << call
     return calls
 
 

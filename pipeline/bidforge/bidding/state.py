@@ -6,6 +6,7 @@ from bidforge.bidding import situations as s
 from bidforge.bidding.entry import EMPTY_AUCTION_KEY, EMPTY_LIST_KEY, ONE_ROUND, TAKEOUT
 from bidforge.bidding.features import NO_SUIT, ROLES, SLOTS
 from bidforge.bidding.situations import ACTED_COUNT, DUTY_COUNT, STRAIN_COUNT, ZONE_COUNT
+from bidforge.bidding.terms import LENGTH_TERMS, POINT_TERMS, SIDE_TERMS, TRUMP_TERMS, WHOLE_TERMS
 from bidforge.bridge.auction import AUCTION_FIELDS, NOBODY, is_game, start_auction, we_hold
 from bidforge.bridge.calls import DOUBLE, MAX_CALLS, PASS, REDOUBLE
 from bidforge.bridge.cards import NOTRUMP, lho_of, partner_of, rho_of, side_of
@@ -24,7 +25,7 @@ A_PASS, A_DOUBLE, A_REDOUBLE, A_NOTRUMP, A_RAISE, A_REBID, A_CUE, A_NEW_SUIT, A_
 FREE, ANSWER_TAKEOUT, LEAVE_ARTIFICIAL, MUST_BID = range(4)
 
 GAME_OWED, GAME_REACHED = 1, 2
-MAX_NODES = 16
+MAX_NODES = 24
 TABLE = np.dtype(
     [
         *AUCTION_FIELDS,
@@ -32,6 +33,10 @@ TABLE = np.dtype(
         ("list_key", "i8"),  # and the list_key
         ("unmeasured", "i8"),  # calls since the last auction that has a picture of its own
         ("opener", "i8"),
+        ("opening", "i8"),  # the opening bid; PASS before it
+        ("takeout", "i8"),  # 1 if the highest bid has been doubled for takeout
+        ("penalising", "i8"),  # the sides that have doubled for penalties, left a double in or redoubled, one bit each
+        ("preempted", "i8"),  # the seats that began their side's bidding with a jump in a suit, not forcing
         ("artificial", "i8"),  # 1 if the highest bid is
         ("forcing", "i8"),  # the forcing level of the last call that was not a pass
         ("duty", "i8"),
@@ -52,8 +57,6 @@ TABLE = np.dtype(
     align=True,
 )
 
-POINT_TERMS, LENGTH_TERMS = 14, 16
-WHOLE_TERMS, TRUMP_TERMS, SIDE_TERMS = 17, 19, 17
 MIND = np.dtype(
     [
         ("hands", "i8", 4),
@@ -88,6 +91,7 @@ def start_table(table: Record, dealer: int) -> None:
     table["key"], table["list_key"] = EMPTY_AUCTION_KEY, EMPTY_LIST_KEY
     table["opener"] = NOBODY
     table["unmeasured"] = table["artificial"] = table["forcing"] = table["duty"] = 0
+    table["opening"] = table["takeout"] = table["penalising"] = table["preempted"] = 0
     for seat in range(4):
         table["game_force"][side_of(seat)] = 0
         table["agreed"][side_of(seat)] = table["side_suit"][side_of(seat)] = table["suit"][seat] = NO_SUIT
@@ -127,7 +131,9 @@ def duty_of(table: Record) -> int:
         return MUST_BID
     if table["artificial"] and we_hold(table):
         return LEAVE_ARTIFICIAL
-    return ANSWER_TAKEOUT if after_partner and table["forcing"] == TAKEOUT else FREE
+    if after_partner:
+        return ANSWER_TAKEOUT if table["forcing"] == TAKEOUT else FREE
+    return ANSWER_TAKEOUT if table["takeout"] and table["doubled"] == REDOUBLE and not we_hold(table) else FREE
 
 
 @inlined

@@ -1,7 +1,7 @@
 """Finding test hands: for each authored entry, an auction and an ordinary-looking hand that reach it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice, product
@@ -14,27 +14,22 @@ from bidforge.bidding.entry import Entry, to_frame
 from bidforge.bidding.model import Model
 from bidforge.bidding.patterns import ANYWHERE, OPENING, parse_pattern
 from bidforge.bidding.position import Position
-from bidforge.bridge.boards import random_boards
-from bidforge.bridge.calls import CALL_NAMES, DOUBLE, LAST_BID, PASS, format_calls, parse_calls
+from bidforge.bridge.calls import CALL_NAMES, PASS, format_calls, parse_calls
 from bidforge.bridge.cards import BIDDER_VULNERABILITY, format_hand, seen_from
 from bidforge.check import trust
 from bidforge.check.probing import Calls, HandSieve, Spot, ask, tested_call, varied_hands
+from bidforge.check.sightings import Sightings
 from bidforge.errors import AuctionError
 from bidforge.files import atomic
 from bidforge.systems.hands import HANDS_SUFFIX, Example, auctions_along, format_examples, read_examples
 from bidforge.systems.loading import System, load_system, system_path
 
-POOL_SIZE, RARE_SIZE, FEW = 20_000, 200_000, 1_500  # hands
-SELF_PLAY = 150  # boards whose auctions are tried for entries that apply anywhere
+POOL_SIZE, RARE_SIZE = 20_000, 200_000  # hands
 WAYS = 6  # auctions tried for one pattern from one start
 
 
 def _plainest(calls: Calls) -> tuple[int, Calls]:
     return len(calls), calls
-
-
-def _interference(calls: Calls) -> tuple[int, int]:
-    return DOUBLE, min(max(calls) + 2, LAST_BID)
 
 
 class _Search:
@@ -44,33 +39,26 @@ class _Search:
         self.others = [replace(self.book, model=model) for model in models]
         self.pool = HandSieve(self.book, POOL_SIZE, seed=0)
         self.tagged: dict[str, list[Calls]] = defaultdict(list)  # auctions that end in a call with this tag
-        self.forcing: list[Calls] = []
 
     @cached_property
     def rare_hands(self) -> np.ndarray:
         return varied_hands(RARE_SIZE, np.random.default_rng(1))
 
     @cached_property
-    def played(self) -> list[Calls]:
-        auctions = self.book.play(random_boards(SELF_PLAY, 0))
-        finished = map(auctions.calls_of, range(SELF_PLAY))
-        return sorted({tuple(calls[:end]) for calls in finished for end in range(1, len(calls))}, key=_plainest)
+    def sightings(self) -> Sightings:
+        return Sightings(self.book)
 
     def note(self, entry: Entry) -> None:
         """Learn from an entry with a working test hand where patterns can go on from."""
-        if (entry.tag or entry.forcing or entry.artificial) and (call := tested_call(self.book, entry)) is not None:
-            calls = (*parse_calls(entry.test_auction), call)
-            self.tagged["@" + entry.tag].append(calls)
-            self.forcing.append(calls)
+        if entry.tag and (call := tested_call(self.book, entry)) is not None:
+            self.tagged["@" + entry.tag].append((*parse_calls(entry.test_auction), call))
 
     def _auctions(self, entry: Entry) -> Iterator[Calls]:
+        """The auctions that the entry's own line suggests."""
         anchor, steps = parse_pattern(entry.where)
         if entry.test_auction:
             yield tuple(parse_calls(entry.test_auction))
         if anchor == ANYWHERE:
-            yield from self.played
-            yield from ((*calls, PASS) for calls in self.forcing)
-            yield from ((*calls, rival, PASS, PASS) for calls in self.forcing for rival in _interference(calls))
             return
         starts = [(PASS,) * passes for passes in range(4)] if anchor == OPENING else self.tagged[anchor]
         ways = [
@@ -78,9 +66,9 @@ class _Search:
         ]
         yield from (tuple(way[turn]) for turn in range(WAYS) for way in ways if turn < len(way))
 
-    def _spots(self, row: int) -> Iterator[Spot]:
+    def _spots(self, row: int, auctions: Iterable[Calls]) -> Iterator[Spot]:
         entry = self.entries[row]
-        for calls, vul in product(self._auctions(entry), (0,) if entry.where[:1] == ANYWHERE else (0, 3, 1, 2)):
+        for calls, vul in product(auctions, (0,) if entry.where[:1] == ANYWHERE else (0, 3, 1, 2)):
             try:
                 position = Position(self.book, calls)
             except AuctionError:
@@ -109,20 +97,41 @@ class _Search:
 
     def find(self, row: int) -> Entry | None:
         """The entry with a test hand: if possible, one that would have made this seat's earlier calls."""
-        if self.entries[row].where[:1] == ANYWHERE:
-            tries = ((spot, self.pool.hands[:FEW]) for spot in self._spots(row))
-            return next(filter(None, (self._at(row, spot, hands) for spot, hands in tries)), None)
-        for hands, most in ((self.pool.holders, 16), (lambda _: self.pool.hands, 48), (lambda _: self.rare_hands, 2)):
-            for spot in islice(self._spots(row), most):
+        entry = self.entries[row]
+
+        def along() -> Iterable[Calls]:
+            return self._auctions(entry)
+
+        def seen() -> Iterable[Calls]:
+            return () if entry.test_auction else sorted(self.sightings.of(row), key=_plainest)
+
+        def anyone(_: Spot) -> np.ndarray:
+            return self.pool.hands
+
+        for auctions, hands, most in (
+            (along, self.pool.holders, 16),
+            (along, anyone, 48),
+            (seen, self.pool.holders, 4),
+            (seen, anyone, 64),
+            (along, lambda _: self.rare_hands, 2),
+        ):
+            for spot in islice(self._spots(row, auctions()), most):
                 if found := self._at(row, spot, hands(spot)):
                     return found
         return None
 
 
-def find_hands(system: System, models: Sequence[Model], hopeless: set[str]) -> tuple[list[Example], list[Entry]]:
-    """New rows for the entries whose test hands miss, and the entries for which none was found."""
+def find_hands(
+    system: System, models: Sequence[Model], hopeless: set[str], general: bool = False
+) -> tuple[list[Example], list[Entry]]:
+    """New rows for the entries whose test hands miss, and the entries for which none was found.
+
+    General rules are passed over unless `general` is set.
+    """
     search = _Search(system, models)
-    missing = {p.entry.id for database in (search.book, *search.others) for p in trust.test_hand_faults(database)}
+    missing = {
+        p.entry.id for database in (search.book, *search.others) for p in trust.test_hand_faults(database, general)
+    }
     missing -= hopeless
     for entry in system.entries if missing else ():
         if entry.id not in missing and entry.test_hand:
@@ -165,7 +174,9 @@ def write_test_hands(
     conventions = load_system(name_or_path).conventions.values() if switches else ()
     for setting in ({}, *({known.name: not known.on} for known in conventions)):
         system, label = load_system(name_or_path, setting), "".join("-+"[on] + name for name, on in setting.items())
-        rows, failed = find_hands(system, models, set(unreached))
+        # The shipped general rules are tested in the system that they were written for.
+        is_home = not setting and path == system_path("sayc").with_suffix(HANDS_SUFFIX)
+        rows, failed = find_hands(system, models, set(unreached), is_home)
         for row in rows:
             # A row needs no switch if its entry exists only with one.
             switch = label if row.id in used else ""

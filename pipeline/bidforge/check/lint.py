@@ -17,6 +17,7 @@ from bidforge.bidding.database import Database
 from bidforge.bidding.entry import (
     FIXED,
     FORCING,
+    GENERAL_ORDER,
     LAST_RESORT,
     ONE_ROUND,
     Condition,
@@ -157,7 +158,9 @@ def _unanswered(pool: HandSieve) -> Iterator[EntryFault]:
             continue
         hands, calls, rows = pool.answers(asked)
         stuck, cause = calls == PASS, "passes"
-        if not stuck.any() and entry.artificial and not last_resorts[rows].all():
+        # The answers to a general rule's call take the plain hands, and are not meant to take them all.
+        is_question = entry.artificial and entry.order < GENERAL_ORDER
+        if not stuck.any() and is_question and not last_resorts[rows].all():
             stuck, cause = last_resorts[rows], "fits none of the replies to"
         hands = hands[stuck][:_MOST_SUSPECTS]
         if len(hands) and len(hands := hands[could_face(hands, pool.making(spot, call))]):
@@ -172,7 +175,7 @@ def _place(problem: EntryFault) -> tuple[str, float]:
 
 def _with_test_hands(book: Database) -> Database:
     """Search for a test hand for each entry that was written without one."""
-    if (book.entries["test_hand"] != "").all():
+    if ((book.entries["test_hand"] != "") | (book.entries["order"] >= GENERAL_ORDER)).all():
         return book
     entries = from_frame(book.entries)
     examples, _ = find_hands(System("", entries, {}), (), {entry.id for entry in entries if entry.test_hand})

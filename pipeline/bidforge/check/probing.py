@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import FIXED, Entry, parse_entry_call
+from bidforge.bidding.entry import FIXED, GENERAL_ORDER, Entry, parse_entry_call
 from bidforge.bidding.evaluation import pick_up, take_turn
 from bidforge.bidding.index import NONE, Index
 from bidforge.bidding.judgement import judge
@@ -143,7 +143,8 @@ def conventional_calls(database: Database) -> dict[tuple[Spot, int], Entry]:
         if (call := tested_call(database, entry)) is not None:
             spot = Spot.of(entry)
             definition = Position(database, spot.then(call).calls).definition(len(spot.calls))
-            found[spot, call] = definition or entry
+            if entry.order < GENERAL_ORDER or definition is entry:
+                found[spot, call] = definition or entry
     return found
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import LAST_RESORT, Entry
+from bidforge.bidding.entry import GENERAL_ORDER, LAST_RESORT, Entry
 from bidforge.bidding.explaining import missed
 from bidforge.bidding.index import NONE
 from bidforge.bidding.position import Position
@@ -171,9 +171,14 @@ def _how_it_misses(database: Database, row: int) -> str:
     return f"it calls {CALL_NAMES[call]} by {other.source or other.id} first"
 
 
-def test_hand_faults(database: Database) -> list[EntryFault]:
-    """The entries that their own test hands do not reach. Every authored entry must have one."""
-    tested = database.entries.select(((pl.col("test_hand") != "") | (pl.col("origin") == "book")).arg_true())
+def test_hand_faults(database: Database, general: bool = False) -> list[EntryFault]:
+    """The entries that their own test hands do not reach. Every authored entry must have one.
+
+    General rules, which a system may override, are left out unless `general` is set.
+    """
+    wanted = (pl.col("test_hand") != "") | (pl.col("origin") == "book")
+    excused = (pl.col("origin") == "book") & (pl.col("order") >= GENERAL_ORDER) & (not general)
+    tested = database.entries.select((wanted & ~excused).arg_true())
     problems = []
     for row in tested.to_series().to_list():
         entry = database.entry(row)

@@ -6,9 +6,9 @@ import polars as pl
 
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import from_frame
+from bidforge.bidding.notes import format_conditions
 from bidforge.bidding.wording import sentence
 from bidforge.errors import BidforgeError
-from bidforge.systems.language import format_conditions
 
 MAX_ROWS = (1 << 20) - 1  # a sheet's, less the heading
 _FIRST = ("id", "scope", "where", "call", "conditions", "sentence", "explanation", "convention")

@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import Any
 
-from bidforge.bidding.entry import FORCING, make_id, normal_call
-from bidforge.bidding.features import CONTRACT, NUMBERS, ROLES
+from bidforge.bidding.entry import FORCING, GENERAL_ORDER, make_id, normal_call
+from bidforge.bidding.features import CONTRACT, JUDGED, NUMBERS, ROLES, feature
 from bidforge.bidding.patterns import ANYWHERE, parse_pattern
 from bidforge.bridge.calls import CALL_NAMES, FIRST_BID, format_calls, parse_call, parse_calls
 from bidforge.bridge.cards import BIDDER_VULNERABILITY
 from bidforge.errors import EntryError, did_you_mean
-from bidforge.systems.language import narrowed, parse_conditions, split_conditions
+from bidforge.systems.language import MAX_WRITTEN_CONDITIONS, narrowed, parse_conditions, split_conditions
 from bidforge.systems.reading import Line, Notes, Scope, choose_from, located
 from bidforge.systems.variables import Binding, bindings, fill_calls, fill_prose, fill_words, move_hand, variables_in
 
@@ -51,8 +51,11 @@ def _is_on(scope: Scope, on: Collection[str]) -> bool:
 def _spelled_out(text: str, definitions: dict[str, str]) -> str:
     """Conditions with each defined name replaced by what it stands for."""
     parts = [definitions.get(part.lower(), part) for part in split_conditions(text)]
+    parts = [each for part in parts for each in split_conditions(part) if each.lower() != "any"]
+    if len(parts) > MAX_WRITTEN_CONDITIONS:  # now, or definitions could multiply one another
+        raise EntryError(f"an entry can have at most {MAX_WRITTEN_CONDITIONS} conditions, with its names spelled out")
     for part in parts:
-        if _BARE_NAME.fullmatch(part) and part.lower() not in (*NUMBERS, "any"):
+        if _BARE_NAME.fullmatch(part) and part.lower() not in NUMBERS:
             hint = did_you_mean(part, definitions)
             if hint and ("-" in part or not did_you_mean(part, NUMBERS)):
                 raise EntryError(f"unknown name {part!r}{hint}")
@@ -84,17 +87,34 @@ def _roles(text: str, binding: Binding) -> str:
     return " ".join(choose_from(word, _PUBLIC_ROLES, "suit") for word in words)
 
 
-def _places(line: Line, conditions: str) -> list[tuple[str, str, Binding]]:
-    """The pattern, call and binding of each entry. Suits that would make the auction illegal are left out."""
+def _bound(line: Line, conditions: str) -> Iterator[tuple[str, list[Binding]]]:
+    """Each auction of a line's heading, with the choices of suits for it."""
     scope, clauses = line.scope, line.clauses
     words = " ".join((line.subject, conditions, *scope.limits, *(clauses.get(c, "") for c in ("shows", "agrees"))))
-    is_relative, everything = " " in line.subject, line.removes and line.subject.lower() == "all"
-    legal: list[tuple[str, str, Binding]] = []
-    illegal = legal.copy()
     for written in scope.patterns:
         variables = variables_in(written, "" if line.subject in ("x", "xx") else line.subject)
         variables |= variables_in("", words.removeprefix(line.subject))
-        for binding in bindings(variables, scope.limits):
+        yield written, bindings(variables, scope.limits)
+
+
+def _check_size(notes: Notes, definitions: dict[str, str]) -> None:
+    """Before any work, and counting lines that are off and suits that prove illegal, which cost as much."""
+    count = 0
+    for line in notes.lines:
+        with located(line.source):
+            conditions = _spelled_out(f"{line.conditions},{line.scope.conditions}", definitions)
+            count += sum(len(choices) or 1 for _, choices in _bound(line, conditions))
+            if count > MAX_ENTRIES:
+                raise EntryError(f"a system can have at most {MAX_ENTRIES:,} entries once its variables are filled in")
+
+
+def _places(line: Line, conditions: str) -> list[tuple[str, str, Binding]]:
+    """The pattern, call and binding of each entry. Suits that would make the auction illegal are left out."""
+    is_relative, everything = " " in line.subject, line.removes and line.subject.lower() == "all"
+    legal: list[tuple[str, str, Binding]] = []
+    illegal = legal.copy()
+    for written, choices in _bound(line, conditions):
+        for binding in choices:
             pattern, highest = _pattern(fill_calls(written, binding))
             call = "" if everything else normal_call((fill_words if is_relative else fill_calls)(line.subject, binding))
             is_legal = highest is not None and not (
@@ -154,7 +174,10 @@ def _take_out(line: Line, new: list[Fields], filed: dict[str, list[Fields]]) -> 
         listed = filed.get(fields["where"], [])
         old = [other for other in listed if fields["call"] in ("", other["call"])]
         if old:
-            found, filed[fields["where"]] = True, [other for other in listed if other not in old]
+            found, filed[fields["where"]] = (
+                True,
+                [other for other in listed if fields["call"] not in ("", other["call"])],
+            )
             fields["order"] = min((o["order"] for o in old if o["tier"] == fields["tier"]), default=fields["order"])
     return found
 
@@ -198,8 +221,8 @@ def expand_notes(notes: Notes, on: Collection[str]) -> list[Fields]:
     """The entries of a system with these conventions on, in the order in which they are tried."""
     _check_headings(notes)
     definitions = _definitions(notes, on)
+    _check_size(notes, definitions)
     filed: dict[str, list[Fields]] = {}
-    count = 0
     for number, line in enumerate(notes.lines):
         is_on = _is_on(line.scope, on)
         with located(line.source):
@@ -207,11 +230,9 @@ def expand_notes(notes: Notes, on: Collection[str]) -> list[Fields]:
             if not is_on:
                 continue
             for fields in new:
-                fields["order"] = (line.scope.last, line.depth, number)
+                fields["order"] = (line.scope.general, line.scope.last, line.depth, number)
             if (line.removes or "replaces" in line.clauses) and not _take_out(line, new, filed):
                 _check_target(line, new, notes.lines[:number])
-            if (count := count + len(new)) > MAX_ENTRIES:
-                raise EntryError(f"a system can have at most {MAX_ENTRIES:,} entries once its variables are filled in")
         for fields in () if line.removes else new:
             filed.setdefault(fields["where"], []).append(fields)
 
@@ -221,5 +242,7 @@ def expand_notes(notes: Notes, on: Collection[str]) -> list[Fields]:
     for order, fields in enumerate(entries):
         key = f"{fields['convention']}:{fields['where']}:{fields['call']}:{[*map(tuple, fields['conditions'])]}"
         seen[key] += 1
-        fields["id"], fields["order"] = make_id(key, seen[key]), float(order)
+        fields["id"], fields["order"] = make_id(key, seen[key]), order + GENERAL_ORDER * fields["order"][0]
+        # Conditions are tested in order, and those that need the trick count are the slow ones.
+        fields["conditions"] = tuple(sorted(fields["conditions"], key=lambda c: feature(c.feature).stage == JUDGED))
     return entries

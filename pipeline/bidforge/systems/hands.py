@@ -47,13 +47,26 @@ def _may_follow(calls: list[int], call: int) -> bool:
 
 def auctions_along(calls: list[int], steps: tuple[int, ...]) -> Iterator[list[int]]:
     """The ways to go on from some calls by a pattern's steps, lowest calls first."""
-    if not steps:
-        yield calls
-        return
-    for call in CALL_NAMES:
-        goes_on = call != PASS or len(calls) < 3 or any(calls[-2:])
-        if steps[0] >> call & 1 and goes_on and _may_follow(calls, call):
-            yield from auctions_along([*calls, call], steps[1:])
+    dead = set()  # what is legal next depends only on the highest bid and the kinds of the last three calls
+
+    def along(calls: list[int], place: int) -> Iterator[list[int]]:
+        if place == len(steps):
+            yield calls
+            return
+        state, found = (place, max(calls, default=PASS), *(min(call, REDOUBLE + 1) for call in calls[-3:])), False
+        for call in () if state in dead else CALL_NAMES:
+            goes_on = call != PASS or len(calls) < 3 or any(calls[-2:])
+            if steps[place] >> call & 1 and goes_on and _may_follow(calls, call):
+                leads_on = False
+                for auction in along([*calls, call], place + 1):
+                    found = leads_on = True
+                    yield auction
+                if call > REDOUBLE and not leads_on:  # nor will a higher bid
+                    break
+        if not found:
+            dead.add(state)
+
+    return along(calls, 0)
 
 
 def _first_auction(fields: Fields, entries: list[Fields], depth: int = 0) -> list[int]:

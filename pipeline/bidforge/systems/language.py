@@ -87,25 +87,3 @@ def narrowed(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
             else:
                 clashes.append(new)
     return (*joined.values(), *clashes)
-
-
-def _format_condition(condition: Condition) -> str:
-    name, low, high = condition
-    role, _, measure = name.partition(".")
-    if "|" in feature(name).wording and low == high and low in (0, 1):
-        return name if low else f"not {name}"
-    if measure.startswith("over_"):
-        for sign in (">", ">=", "=", "<=", "<"):
-            if _compared(name, sign, 0) == condition:
-                return f"{role} {sign} {measure.removeprefix('over_')}"
-    name = role if measure == "length" else name
-    if low == -math.inf:
-        return f"{name} {min(high, 99999):.10g}-"
-    if high == math.inf:
-        return f"{name} {low:.10g}+"
-    return f"{name} {low:.10g}" + ("" if low == high else f"{'..' if low < 0 else '-'}{high:.10g}")
-
-
-def format_conditions(conditions: Iterable[Condition]) -> str:
-    """Text that parse_conditions reads back."""
-    return ", ".join(map(_format_condition, conditions))

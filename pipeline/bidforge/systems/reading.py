@@ -41,6 +41,7 @@ class Scope:
     convention: str = ""
     tier: int = BOOK
     last: bool = False  # tried after the rest of the standard book
+    general: bool = False  # and after even those, as a rule that other lines may override altogether
     patterns: tuple[str, ...] = ()
     heading: str = ""  # where the patterns are written
     needed: tuple[tuple[str, ...], ...] = ()  # of each group of conventions, one must be on
@@ -136,7 +137,7 @@ def _clauses(parts: list[str], allowed: Collection[str]) -> dict[str, str]:
         word = choose_from(word.lower(), allowed, "clause")
         if word in clauses:
             raise EntryError(f"{word!r} is given twice")
-        if bool(value) == (word in (*FLAGS, "last")):
+        if bool(value) == (word in (*FLAGS, "last", "general")):
             raise EntryError(f"{word!r} takes no value: is a ';' missing?" if value else f"{word!r} needs a value")
         clauses[word] = value
     return clauses
@@ -189,12 +190,13 @@ class _File:
 
     def _section(self, text: str, source: str) -> None:
         name, *parts = (part.strip() for part in text.split(";"))
-        name, clauses = name.lower(), _clauses(parts, (*_SCOPE_CLAUSES, "last"))
+        name, clauses = name.lower(), _clauses(parts, (*_SCOPE_CLAUSES, "last", "general"))
+        last, general = "last" in clauses, "general" in clauses
         if name in _SECTIONS:
-            scope = Scope(tier=_SECTIONS[name], last="last" in clauses)
+            scope = Scope(tier=_SECTIONS[name], last=last, general=general)
         else:
             self.notes.mentions.setdefault(name, source)
-            scope = Scope(name, BOOK if "last" in clauses else CONVENTION, "last" in clauses, needed=((name,),))
+            scope = Scope(name, BOOK if last or general else CONVENTION, last, general, needed=((name,),))
         self.section = self.heading = self._scope(scope, clauses, source)
 
     def _line(self, text: str, source: str, chain: tuple[Path, ...]) -> "_File | None":
