@@ -32,7 +32,8 @@ import psutil
 from bidforge.errors import BidforgeError
 from bidforge.flows.profiles import load_profile
 from bidforge.generate.draft import STATE, Draft
-from bidforge.generate.run import generate, warm_up
+from bidforge.generate.run import generate
+from bidforge.generate.warming import warm_up
 from bidforge.jobs.runner import InProcess
 from bidforge.jobs.workers import ONE_THREAD
 from bidforge.shards import Damaged

@@ -13,10 +13,19 @@ from bidforge.bidding.situations import SITUATIONS
 from bidforge.bridge.boards import boards_from, random_boards
 from bidforge.bridge.calls import parse_calls
 from bidforge.generate.critic import Critic
-from bidforge.generate.lists import ListSearch, Terms
 from bidforge.generate.measuring import observe, remeasure, trick_sums
-from bidforge.generate.rollouts import ACTION_COST, BASE, HOPELESS, IMP, OPTIONS, SAMPLE, UNAVAILABLE, sample_gaps
-from bidforge.generate.vocabulary import ACTIONS, FEATURE_COUNT, FEATURES
+from bidforge.generate.search.lists import ListSearch, Terms
+from bidforge.generate.situations.rollouts import (
+    ACTION_COST,
+    BASE,
+    HOPELESS,
+    IMP,
+    OPTIONS,
+    SAMPLE,
+    UNAVAILABLE,
+    sample_gaps,
+)
+from bidforge.generate.situations.vocabulary import ACTIONS, FEATURE_COUNT, FEATURES
 from bidforge.simulation import network
 from bidforge.simulation.estimator import estimate
 from bidforge.solving.bank import shipped_bank

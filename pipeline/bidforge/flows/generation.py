@@ -42,9 +42,9 @@ def run_generation(workspace: Path, profile: Profile, started: float, progress: 
 
 
 def warm_up() -> None:
-    from bidforge.generate import run
+    from bidforge.generate import warming
 
-    run.warm_up()
+    warming.warm_up()
 
 
 def check_inputs(workspace: Path, profile: Profile) -> None:

@@ -1,27 +1,29 @@
-"""A run's checkpoint: the draft's changes become candidates, are validated, and are merged if they beat the master."""
+"""A run's checkpoint: what has passed its test goes through the gate together, and every verdict is stored."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import polars as pl
+
 from bidforge.bidding.database import Database
+from bidforge.bidding.entry import to_frame
 from bidforge.generate.corrections import find_corrections
 from bidforge.generate.draft import Draft
 from bidforge.generate.profile import Profile
 from bidforge.generate.proposals import Proposer, superseded
-from bidforge.generate.solving import OptimumJob, work_example
 from bidforge.generate.summary import Summary
 from bidforge.statistics import Estimate
-from bidforge.store.candidates import ACCEPTED, CHANGE, REJECTED, WAITING, Candidate, apply_candidates
-from bidforge.store.scratch import Stored
+from bidforge.store.candidates import ACCEPTED, CHANGE, GAINS, REJECTED, WAITING
+from bidforge.store.resting import resting_lists
 from bidforge.store.workspace import Conflict, Workspace
 from bidforge.validate.evidence import Trial
 from bidforge.validate.merging import commit, prepare_merge
 from bidforge.validate.refusals import allowed
 from bidforge.validate.validation import Validation, validate
 
-ONE_SIDED = 0.84  # of a two-sided 95% margin is a one-sided one
-WORTH_A_LOOK = 1.0  # of its margin: of thousands of candidates, hundreds would gain half as much by luck
+
+def _authored(database: Database) -> pl.DataFrame:
+    return database.entries.filter(pl.col("origin") != "generated", scope="pattern")
 
 
 @dataclass(frozen=True)
@@ -31,88 +33,85 @@ class Checkpoint:
     summary: Summary
     trial: Trial
 
-    def _proposer(self, parent: Database, method: str) -> Proposer:
-        return Proposer(self.summary.run, self.summary.seed, parent.info["version"], method)
+    def _gathered(self, draft: Draft) -> Validation:
+        """The draft's candidates as changes to the current version, which a person or another run may have moved on."""
+        parent, base = self.workspace.database(), self.workspace.database(draft.base)
+        same_book = _authored(parent).sort("id").equals(_authored(base).sort("id"))
+        new_model = same_book and draft.stored.model != self.trial.stored(base).model
+        validation = Validation(parent, draft.database.model if new_model else parent.model, *draft.judged())
+        passed = validation.having(ACCEPTED)
+        latest = {candidate.entry.id: candidate for candidate in passed}
+        permitted = {c.id for c in allowed(list(latest.values()), self.workspace, parent, draft.database)}
+        lines = to_frame(line for c in passed if c.is_auction_list and not same_book for line in c.lines)
+        outdated = set(resting_lists(lines, _authored(base), _authored(parent)))
+        for candidate in passed:
+            if latest[candidate.entry.id] is not candidate:
+                validation.rule(candidate, REJECTED, f"candidate {latest[candidate.entry.id].id} takes its place")
+            elif candidate.id not in permitted:
+                validation.rule(candidate, REJECTED, "it would undo what a person has decided")
+            elif candidate.is_auction_list and candidate.entry.where in outdated:
+                validation.rule(candidate, REJECTED, "the book on which it rests has changed")
+        return validation
 
-    def _validate(self, draft: Draft) -> Validation:
-        parent, base, proposed = self.workspace.database(), self.workspace.database(draft.base), draft.database
-        candidates = self._proposer(parent, self.profile.method).differences(
-            proposed.entries, base.entries, draft.details
-        )
-        candidates = allowed(candidates, self.workspace, parent, proposed)
-        keeps_model = self.profile.merge == "review" or self.profile.method == "classic"
-        model = parent.model if keeps_model else proposed.model
-        return validate(parent, model, candidates, self.trial, self.profile.false_discovery_rate)
-
-    def _merge(self, validation: Validation) -> tuple[int, Estimate] | None:
-        if not validation.having(ACCEPTED):
+    def _merge(self, validation: Validation, draft: Draft) -> tuple[int, Estimate] | None:
+        if not validation.having(ACCEPTED) and validation.model is validation.parent.model:
             return None
         if self.profile.merge == "review":
             held = "the profile holds everything for review"
         else:
             merge = prepare_merge(validation, self.trial)
-            if merge.gain.mean > ONE_SIDED * merge.gain.margin and validation.having(ACCEPTED):
-                return commit(self.workspace, validation, merge, self.trial, self.summary.run), merge.gain
-            held = f"the accepted candidates together do not beat their parent: {merge.gain:+.3f} a board"
+            if merge.passes:
+                run = self.summary.run
+                return commit(self.workspace, validation, merge, self.trial, run, measured=draft.measured), merge.gain
+            held = f"all that passed, taken together, lost {merge.gain:+.4f} a board on exactly solved deals"
+            self.summary.refused.append({"gain": merge.gain.mean, "margin": merge.gain.margin})
         for candidate in validation.having(ACCEPTED):
-            validation.rule(candidate, WAITING, f"{validation.verdicts[candidate.id].reason}, but {held}")
+            verdict = validation.verdicts[candidate.id]
+            waits = self.profile.merge == "review" or verdict.shown == GAINS
+            validation.rule(candidate, WAITING if waits else REJECTED, f"{verdict.reason}, but {held}")
         return None
 
-    def _store(self, validation: Validation, candidates: list[Candidate], examples: int) -> None:
-        """Store candidates with their verdicts, then work examples for those at the worst gaps."""
-        verdicts = validation.verdicts
-        standing = [candidate for candidate in candidates if verdicts[candidate.id].verdict != REJECTED]
-        self.workspace.add_candidates(candidates)
-        self.workspace.add_verdicts(verdicts[candidate.id] for candidate in candidates)
-        self.workspace.add_verdicts(superseded(self.workspace, standing))
-        for candidate in candidates:
-            self.summary.verdicts[verdicts[candidate.id].verdict] += 1
-        wanting = [candidate for candidate in standing if candidate.test_deal and not candidate.optimum]
-        wanting.sort(key=lambda c: (verdicts[c.id].verdict != WAITING, -verdicts[c.id].frequency * verdicts[c.id].gain))
-        jobs = [OptimumJob(candidate, self.workspace.optima) for candidate in wanting[:examples]]
-        optima = self.trial.runner.map("optima", work_example, jobs)
-        self.workspace.add_candidates(replace(job.candidate, optimum=o) for job, o in zip(jobs, optima, strict=True))
+    def _store(self, validation: Validation) -> None:
+        verdicts = [validation.verdicts[candidate.id] for candidate in validation.candidates]
+        self.workspace.add_candidates(validation.candidates)
+        self.workspace.add_verdicts(verdicts)
+        self.workspace.add_verdicts(superseded(self.workspace, validation.having(ACCEPTED, WAITING)))
+        self.summary.count(validation)
 
-    def settle(self, draft: Draft, last: bool, examples: Callable[[], int]) -> tuple[int, Estimate] | None:
-        """Validate and merge, and move the draft onto the master. Returns the new version and its gain, if any.
-
-        Until the last checkpoint, a change that is neither accepted nor rejected stays in the draft.
-        """
+    def settle(self, draft: Draft) -> tuple[int, Estimate] | None:
+        """Merge, and move the draft onto the master. Returns the new version and its gain, if there is one."""
         while True:
-            with suppress(Conflict):  # another run or a reviewer merged meanwhile: validate against theirs
-                validation = self._validate(draft)
-                merged = self._merge(validation)
+            with suppress(Conflict):  # another run or a reviewer merged meanwhile: pass the gate against theirs
+                validation = self._gathered(draft)
+                merged = self._merge(validation, draft)
                 break
-        self.summary.tried += len(validation.candidates)
-        undecided = [] if last else validation.having(WAITING)
-        if last:
-            _thin_queue(validation)
-        decided = validation.having(ACCEPTED, REJECTED, *([WAITING] if last else []))
-        self._store(validation, decided, examples() if decided else 0)
+        self._store(validation)
         master = self.workspace.database()
-        ahead = apply_candidates(replace(master, model=validation.model), undecided)
-        draft.stored, draft.base = Stored.write(ahead, self.trial.folder), master.info["version"]
+        if master.info["version"] != draft.base + bool(merged):
+            draft.training = None
+        draft.stored, draft.base = self.trial.stored(master), master.info["version"]
+        draft.candidates, draft.verdicts, draft.measured = [], [], draft.measured and not merged
         return merged
 
-    def correct_book(self, fitting: Trial) -> None:
-        """Propose corrections to authored entries. They always wait for a person."""
+    def correct_book(self) -> None:
+        """Propose corrections to authored entries. Those that gain wait for a person."""
         parent = self.workspace.database()
-        proposer = self._proposer(parent, "correction")
-        candidates = [proposer.candidate(CHANGE, entry) for entry in find_corrections(parent, fitting)]
+        proposer = Proposer(self.summary.run, self.summary.seed, parent.info["version"], "correction")
+        found = find_corrections(
+            parent, replace(self.trial, seed=self.trial.seed + 1, fresh=self.trial.boards // 3 + 1)
+        )
         waiting = self.workspace.candidates().filter(method="correction", verdict=WAITING).select("entry_id").collect()
-        candidates = [
-            c for c in allowed(candidates, self.workspace, parent, parent) if c.entry.id not in waiting["entry_id"]
-        ]
+        candidates = [proposer.candidate(CHANGE, entry) for entry in found if entry.id not in waiting["entry_id"]]
+        candidates = allowed(candidates, self.workspace, parent, parent)
         validation = validate(parent, parent.model, candidates, self.trial, self.profile.false_discovery_rate)
-        _thin_queue(validation)
+        reject_undecided(validation)
         for candidate in validation.having(ACCEPTED):
             reason = f"{validation.verdicts[candidate.id].reason}, but only a person may change an authored entry"
             validation.rule(candidate, WAITING, reason)
-        self._store(validation, validation.candidates, 0)
+        self._store(validation)
 
 
-def _thin_queue(validation: Validation) -> None:
+def reject_undecided(validation: Validation) -> None:
+    """A person could not tell those that were unlucky from those that were lucky, so none of them is queued."""
     for candidate in validation.having(WAITING):
-        verdict = validation.verdicts[candidate.id]
-        if candidate.id not in validation.significant and verdict.gain <= WORTH_A_LOOK * verdict.margin:
-            validation.rule(candidate, REJECTED, verdict.reason)
+        validation.rule(candidate, REJECTED, validation.verdicts[candidate.id].reason)

@@ -26,7 +26,7 @@ def _shifted(entry: Entry, low: int, high: int) -> Entry | None:
 
 
 def find_corrections(database: Database, trial: Trial) -> list[Entry]:
-    """The clearest corrections, best first. The trial's deals must not be those that will validate them."""
+    """The clearest corrections, best first. The trial's seed must not be the one that will validate them."""
     left_alone = pl.any_horizontal("artificial", "optional", "pinned")
     authored = from_frame(database.entries.filter(pl.col("tier") < LAST_RESORT, ~left_alone, origin="book"))
     best: dict[str, tuple[float, Entry]] = {}

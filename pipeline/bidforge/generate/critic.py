@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from bidforge.bidding.situations import SITUATIONS
 from bidforge.compiled import kernel
 from bidforge.errors import BidforgeError
 from bidforge.files import DATA
-from bidforge.generate.rollouts import HOPELESS, IMP, OPTIONS, UNAVAILABLE
-from bidforge.generate.vocabulary import FEATURE_COUNT, MISSING
+from bidforge.generate.samples import ACTIONS, FEATURE_COUNT, FEATURES, HOPELESS, OPTIONS
+from bidforge.generate.search.rules import IMP, MISSING, UNAVAILABLE
 from bidforge.shards import read_shard, write_shard
 from bidforge.simulation import network
 from bidforge.simulation.network import Weights
@@ -28,7 +29,9 @@ TEMPERATURE = 1.0  # IMPs: errors count most on the calls that are within about 
 LEAST_ATTENTION = 0.02
 _WORDS = np.array([name.split("/") for name in SITUATIONS])
 _FACETS = (_WORDS[:, :, None] == np.unique(_WORDS)).any(1).astype(np.float32)  # [situation, whether it has each word]
-_SIZES = (FEATURE_COUNT + OPTIONS + _FACETS.shape[1], 160, 96, OPTIONS)
+_OUTPUTS = [*ACTIONS, "fallback"]
+_INPUTS = [*FEATURES, *(f"may: {name}" for name in _OUTPUTS), *(f"in: {word}" for word in np.unique(_WORDS))]
+_SIZES = (len(_INPUTS), 160, 96, OPTIONS)
 
 
 @kernel
@@ -131,12 +134,24 @@ class Critic:
 
     def write(self, folder: Path) -> Path:
         matrices = [np.full((1, 1), self.seen, np.float32), self.scales, *self.weights, *self.steady]
-        return folder / write_shard(network.to_frame(matrices), folder, "critic")
+        names = [_OUTPUTS, list(FEATURES), _INPUTS, *[[]] * (len(matrices) - 3)]
+        return folder / write_shard(network.to_frame(matrices).with_columns(names=pl.Series(names)), folder, "critic")
 
     @staticmethod
     def load(shard: Path) -> "Critic":
-        seen, scales, *layers = network.from_parquet(read_shard(shard))
-        weights, steady = layers[: len(layers) // 2], layers[len(layers) // 2 :]
-        if (len(weights[0]) - 1, *(layer.shape[1] for layer in weights)) != _SIZES:
-            raise BidforgeError(f"{shard} was made for other features")
-        return Critic(scales.copy(), weights, steady, seen.item())
+        """Weights go by name. A feature or action that is new since they were stored starts with none."""
+        frame = pl.read_parquet(read_shard(shard))
+        if "names" not in frame.columns:
+            raise BidforgeError(f"{shard} does not name its features")
+        (outputs, features, inputs), (seen, scales, *layers) = frame["names"][:3].to_list(), network.from_frame(frame)
+        scales = np.array([_by_name(scales[0], features, FEATURES), _by_name(scales[1], features, FEATURES, 0.3)])
+        halves = layers[: len(layers) // 2], layers[len(layers) // 2 :]
+        for half in halves:
+            half[0] = _by_name(half[0], [*inputs, "bias"], [*_INPUTS, "bias"])
+            half[-1] = np.ascontiguousarray(_by_name(half[-1].T, outputs, _OUTPUTS).T)
+        return Critic(scales, *halves, seen.item())
+
+
+def _by_name(rows: np.ndarray, names: Sequence[str], wanted: Sequence[str], new: float = 0.0) -> np.ndarray:
+    padded = np.concatenate([rows, np.full_like(rows[:1], new)])
+    return padded[[names.index(name) if name in names else len(rows) for name in wanted]]

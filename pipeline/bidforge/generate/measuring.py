@@ -1,6 +1,6 @@
 """Measuring a database's model from its own play: what calls show, and how many tricks hands take."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from bidforge.bidding.index import NONE, Index
 from bidforge.bidding.matcher import choose
 from bidforge.bidding.model import Model
 from bidforge.bidding.pictures import CONTEXTS, LEAST_VARIANCE, MEAN, PICTURE_CLASSES, PICTURE_WEIGHTS, VARIANCE
-from bidforge.bidding.play import deal_in, make_call, sit_down
+from bidforge.bidding.play import deal_in, hear_call, make_call, sit_down
 from bidforge.bidding.state import (
     LENGTH_TERMS,
     PICTURE_HCP,
@@ -36,16 +36,19 @@ from bidforge.bridge.auction import is_over
 from bidforge.bridge.boards import Boards
 from bidforge.bridge.cards import NOTRUMP
 from bidforge.compiled import Record, as_int, inlined, kernel
+from bidforge.simulation.opponents import STRAY, VARIED
+from bidforge.simulation.trying import stray_call
 
 LOOK_AHEAD = 4  # calls past the last measured auction that may become measured in one step
 NEW_AUCTION_BOARDS = 5  # sightings in one step that give an auction a picture of its own
 ESTIMATE_BOARDS = 10  # what the regression's picture is worth against those sightings
 RAREST_AUCTION = 1.2e-5  # of boards
+CLEARLY_WRONG = 25.0  # chi-squared over the six means of a picture: luck gives as much to 1 in 3,000
 CLASS_RIDGE = 25.0  # samples' worth of pull from a class of calls towards the others of its kind
 
 TRICK_ROW = np.dtype([("terms", "f4", TRICK_TERMS), ("tricks", "f4"), ("weights", "i4")])
 _QUANTITY_SLOTS = (f.LENGTH, f.LENGTH + 1, f.LENGTH + 2, f.LENGTH + 3, f.HCP, f.DISTRIBUTION)
-SIGHTING = np.dtype(
+OBSERVED = np.dtype(
     [
         ("key", "i8"),
         ("picture", "f4", (2, QUANTITIES)),  # as the model has it now
@@ -62,7 +65,7 @@ CLASS_SUMS = np.dtype(
 @dataclass(frozen=True)
 class Observations:
     boards: int
-    sightings: np.ndarray  # SIGHTING
+    observed: np.ndarray  # OBSERVED
     classes: np.ndarray  # CLASS_SUMS [class]
 
 
@@ -127,50 +130,58 @@ def _observe(
     minds: np.ndarray,
     boards: tuple[np.ndarray, np.ndarray, np.ndarray],
     matchpoints: bool,
+    seed: int,
     out: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
 ) -> int:
     hands, dealers, vuls = boards
-    sightings, places, classes, line = out
+    observed, places, classes, line = out
     table, mind, count = tables[0], minds[0], 0
+    np.random.seed(seed)
     for board in range(len(hands)):
         deal_in(mind, hands[board], vuls[board], matchpoints)
+        usual = True
         sit_down(table, mind, dealers[board])
         while not is_over(table):
-            seat = table["turn"]
-            make_call(index, table, mind, choose(index, table, mind, as_int(0), as_int(NONE)), mind["meaning"])
+            seat, call = table["turn"], choose(index, table, mind, as_int(0), as_int(NONE))
+            if np.random.random() < STRAY * VARIED:  # so that the regression knows calls that we never make
+                usual = False
+                hear_call(index, table, mind, stray_call(index, table, mind, call))
+            else:
+                make_call(index, table, mind, call, mind["meaning"])
             if is_over(table):
                 break
             if table["unmeasured"]:
                 _add_to_class(table, mind, seat, classes[mind["picture_class"]], line)
-            if table["unmeasured"] > LOOK_AHEAD or count == len(sightings):
+            if not usual or table["unmeasured"] > LOOK_AHEAD or count == len(observed):
                 continue
             slot = (table["key"] >> 31) * len(places) >> 32
-            while places[slot] != NONE and sightings[places[slot]]["key"] != table["key"]:
+            while places[slot] != NONE and observed[places[slot]]["key"] != table["key"]:
                 slot = (slot + 1) % len(places)
             if places[slot] == NONE:
                 places[slot] = count
                 count += 1
-            sighting = sightings[places[slot]]
-            sighting["key"] = table["key"]
-            sighting["count"] += 1
+            row = observed[places[slot]]
+            row["key"] = table["key"]
+            row["count"] += 1
             for quantity in range(QUANTITIES):
                 error = mind["values"][seat, _QUANTITY_SLOTS[quantity]] - table["mean"][seat, quantity]
-                sighting["picture"][MEAN, quantity] = table["mean"][seat, quantity]
-                sighting["picture"][VARIANCE, quantity] = table["variance"][seat, quantity]
-                sighting["errors"][0, quantity] += error
-                sighting["errors"][1, quantity] += error * error
+                row["picture"][MEAN, quantity] = table["mean"][seat, quantity]
+                row["picture"][VARIANCE, quantity] = table["variance"][seat, quantity]
+                row["errors"][0, quantity] += error
+                row["errors"][1, quantity] += error * error
     return count
 
 
-def observe(database: Database, boards: Boards) -> Observations:
+def observe(database: Database, boards: Boards, seed: int = 0) -> Observations:
     """Bid the boards, and compare each caller's hand with the picture of it."""
-    sightings, classes = np.zeros(6 * len(boards), SIGHTING), np.zeros(PICTURE_CLASSES, CLASS_SUMS)
-    out = (sightings, np.full(2 * len(sightings), NONE, np.int32), classes, np.zeros(32, np.float32))
+    observed, classes = np.zeros(6 * len(boards), OBSERVED), np.zeros(PICTURE_CLASSES, CLASS_SUMS)
+    out = (observed, np.full(2 * len(observed), NONE, np.int32), classes, np.zeros(32, np.float32))
     given = (boards.hands, boards.dealer, boards.vul)
-    sightings = sightings[: _observe(database.index, np.zeros(1, TABLE), new_mind(), given, database.matchpoints, out)]
+    scratch = np.zeros(1, TABLE), new_mind()
+    observed = observed[: _observe(database.index, *scratch, given, database.matchpoints, seed, out)]
     # Most new auctions are seen once, and would only slow the merge.
-    kept = (sightings["count"] > 1) | np.isin(sightings["key"], database.model.keys)
-    return Observations(len(boards), sightings[kept], classes)
+    kept = (observed["count"] > 1) | np.isin(observed["key"], database.model.keys)
+    return Observations(len(boards), observed[kept], classes)
 
 
 def trick_sums(rows: np.ndarray) -> np.ndarray:
@@ -199,15 +210,15 @@ def _move_weights(weights: np.ndarray, sums: np.ndarray, step: float) -> np.ndar
     return (by_kind + step * (shared + own)).reshape(weights.shape)
 
 
-def _move_pictures(model: Model, sightings: np.ndarray, boards: int, memory: float) -> tuple[np.ndarray, ...]:
-    old = np.zeros(len(model.keys), SIGHTING)
+def _move_pictures(model: Model, observed: np.ndarray, boards: int, memory: float) -> tuple[np.ndarray, ...]:
+    old = np.zeros(len(model.keys), OBSERVED)
     old["key"], old["picture"] = model.keys, model.pictures
-    every = np.concatenate([old, sightings])
+    every = np.concatenate([old, observed])
     order = np.argsort(every["key"], kind="stable")
     every = every[order]
     first = np.flatnonzero(np.diff(every["key"], prepend=-1))
     count, errors = np.add.reduceat(every["count"], first), np.add.reduceat(every["errors"], first)
-    before = np.concatenate([model.frequencies, np.zeros(len(sightings))])[order[first]]
+    before = np.concatenate([model.frequencies, np.zeros(len(observed))])[order[first]]
     frequency = np.where(before > 0, (before * memory + count) / (memory + boards), count / boards)
     prior = np.maximum(before * memory, ESTIMATE_BOARDS)[:, None]
     shift = errors[:, 0] / (prior + count[:, None])
@@ -232,7 +243,23 @@ def remeasure(model: Model, seen: list[Observations], tricks: np.ndarray, step: 
         weights[field] = _move_weights(weights[field], np.sum([part.classes[field] for part in seen], axis=0), step)
     gram, counts = tricks[:, :-1], model.trick_weights[:, None].astype(np.float64)
     counts += step * _solve(gram, tricks[:, -1:] - counts @ gram, 30.0)
-    sightings = np.concatenate([part.sightings for part in seen])
-    keys, pictures, frequencies = _move_pictures(model, sightings, boards, boards * (1 - step) / step)
+    observed = np.concatenate([part.observed for part in seen])
+    keys, pictures, frequencies = _move_pictures(model, observed, boards, boards * (1 - step) / step)
     flat = weights.view(np.float64).reshape(PICTURE_CLASSES, -1)
     return Model(_coarse(flat), _coarse(counts[:, 0]), keys, _coarse(pictures), _coarse(frequencies))
+
+
+def mended(model: Model, seen: list[Observations]) -> tuple[Model, float]:
+    """The model with new pictures just where the old are clearly wrong, and how many of those a board meets."""
+    boards, observed = sum(part.boards for part in seen), np.concatenate([part.observed for part in seen])
+    keys, first, place = np.unique(observed["key"], return_index=True, return_inverse=True)
+    counts = np.bincount(place, observed["count"])
+    errors = np.column_stack([np.bincount(place, column) for column in observed["errors"][:, 0].T])
+    wrong = (errors**2 / observed["picture"][first, VARIANCE]).sum(1) > CLEARLY_WRONG * counts
+    new_keys, pictures, frequencies = _move_pictures(model, observed[wrong[place]], boards, 0)
+    kept = ~np.isin(model.keys, new_keys)
+    order = np.argsort(every := np.concatenate([model.keys[kept], new_keys]))
+    pictures = np.concatenate([model.pictures[kept], _coarse(pictures)])[order]
+    frequencies = np.concatenate([model.frequencies[kept], _coarse(frequencies)])[order]
+    moved = counts[np.isin(keys, new_keys)].sum() / boards
+    return replace(model, keys=every[order], pictures=pictures, frequencies=frequencies), float(moved)

@@ -1,33 +1,33 @@
 """Getting a workspace ready for a run."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import from_frame, to_frame
-from bidforge.bidding.index import changeable
+from bidforge.bidding.entry import from_opening, list_key, to_frame
 from bidforge.bidding.situations import SITUATIONS
-from bidforge.bridge.boards import boards_from
+from bidforge.bridge.auction import is_over, parse_auction, replay
+from bidforge.bridge.boards import random_boards
+from bidforge.bridge.calls import PASS, parse_calls
 from bidforge.errors import BidforgeError
+from bidforge.exchange.reading import read_boards
 from bidforge.generate.critic import SHIPPED_CRITIC, Critic
 from bidforge.generate.profile import Profile
-from bidforge.generate.proposals import Proposer
-from bidforge.generate.rollouts import sample_gaps
+from bidforge.generate.situations.rollouts import sample_gaps
+from bidforge.match.gap_figures import gap_calls
 from bidforge.shards import log, shard_names
-from bidforge.solving.bank import shipped_bank
-from bidforge.store.candidates import ADD
+from bidforge.simulation.estimator import likely_tables
+from bidforge.simulation.sightings import MAX_LIST_CALLS
+from bidforge.store.candidates import REVIEW
 from bidforge.store.following import follow_system, system_name
 from bidforge.store.manifests import Note
 from bidforge.store.snapshots import shipped_database
 from bidforge.store.workspace import Conflict, Workspace
 from bidforge.systems.loading import SHIPPED_SYSTEMS, load_system
-from bidforge.validate.evidence import Trial
-from bidforge.validate.merging import renew_test_hands
-from bidforge.validate.significance import judge_candidates
 
 
 def prepare_workspace(workspace: Workspace, profile: Profile) -> None:
@@ -69,8 +69,9 @@ def starting_critic(workspace: Workspace) -> Critic:
     database = workspace.database()
     if "generated" in database.entries["origin"]:
         return Critic.load(SHIPPED_CRITIC / shard_names(SHIPPED_CRITIC)[0])
-    boards = boards_from(shipped_bank().sample(3000, 0), 1, 0)
-    return Critic.untaught(sample_gaps(database, boards, np.ones(len(SITUATIONS)), 0.3, 0).samples)
+    boards = random_boards(3000, 0)
+    tricks = likely_tables(boards.hands, np.random.default_rng(0))
+    return Critic.untaught(sample_gaps(database, boards, tricks, np.ones(len(SITUATIONS)), 0, explore=0.3).samples)
 
 
 def keep_critic(workspace: Workspace, critic: Critic) -> None:
@@ -80,29 +81,47 @@ def keep_critic(workspace: Workspace, critic: Critic) -> None:
             path.unlink()
 
 
+def _since_last_run(workspace: Workspace) -> list[Note]:
+    """The notes of the versions made since a run last merged."""
+    notes = [manifest.note for manifest in workspace.history()]
+    return list(takewhile(lambda note: note.run in (None, REVIEW), reversed(notes)))
+
+
 def needs_measuring(workspace: Workspace) -> bool:
-    """Whether the book has changed since the current version's model was measured."""
-    model = workspace.manifest().model
-    return any(old.model == model and old.note.book == "changed" for old in workspace.history())
+    """Whether the book has changed since the model was last checked against it."""
+    books = [old.note.book for old in workspace.history() if old.note.book in ("changed", "measured")]
+    return books[-1:] == ["changed"]
 
 
-def revalidate(workspace: Workspace, measured: Database, trial: Trial, proposer: Proposer, profile: Profile) -> int:
-    """Commit a model measured for a changed book, without the generated entries that now lose or are never reached.
+def named_auctions(profile: Profile) -> list[tuple[int, ...]]:
+    """Those that the profile names, from the opening bid."""
+    named = []
+    for text in profile.auctions:
+        calls = from_opening(parse_auction(text))
+        if not calls or is_over(replay(calls)) or len(calls) > MAX_LIST_CALLS:
+            raise BidforgeError(
+                f"there can be no auction list for {text[:80]!r}: it needs an opening bid, "
+                f"at most {MAX_LIST_CALLS} calls from there, and a call still to come"
+            )
+        named.append(tuple(calls))
+    return named
 
-    A profile that holds everything for review keeps them all, and the run goes on to propose their removal.
-    """
-    automatic, rate = profile.merge == "auto", profile.false_discovery_rate
-    free = changeable(measured.entries)
-    standing = [proposer.candidate(ADD, entry) for entry in from_frame(measured.entries.filter(free))]
-    losers = []
-    if standing and automatic:
-        changes = trial.disagreements(measured, replace(measured, entries=measured.entries.filter(~free)))
-        losers = [name for name, tests in judge_candidates(standing, changes, rate).items() if tests[0].loses]
-    renewed, dead = renew_test_hands(
-        replace(measured, entries=measured.entries.filter(~pl.col("id").is_in(losers))), trial
-    )
-    dead = dead if automatic else []
-    note = Note(run=proposer.run, book="measured")
-    with suppress(Conflict):  # the next run will measure instead
-        workspace.commit(proposer.parent, to_frame(renewed), [*losers, *dead], measured.model, note)
-    return len(losers) + len(dead)
+
+def first_auctions(workspace: Workspace, profile: Profile, progress: Callable[[str], None]) -> list[tuple[int, ...]]:
+    """The auctions to fit before any ranking: those named, the gaps in the user's boards, and those set aside."""
+    database, met = workspace.database(), []
+    if profile.boards_file:
+        file = read_boards(Path(profile.boards_file))
+        for problem in file.problems:
+            progress(problem)
+        if not len(file.boards):
+            raise BidforgeError(f"{profile.boards_file} has no boards to find gaps in")
+        auctions = database.play(file.boards)
+        board = auctions.board_of_call()
+        gaps = np.flatnonzero(gap_calls(database, auctions))
+        gaps = gaps[np.argsort(auctions.calls[gaps] == PASS, kind="stable")]  # where we bid comes first
+        met = [tuple(from_opening(auctions.calls[auctions.starts[board[gap]] : gap])) for gap in gaps]
+    aside = [tuple(parse_calls(where)) for note in _since_last_run(workspace) for where in note.set_aside or ()]
+    listed = set(database.entries.filter(scope="list")["key"])
+    lacking = [calls for calls in (*met, *aside) if 0 < len(calls) <= MAX_LIST_CALLS and list_key(calls) not in listed]
+    return list(dict.fromkeys([*named_auctions(profile), *lacking]))

@@ -15,6 +15,7 @@ class Work(_Settings):
     rounds: int = Field(ge=1, le=100_000)
     boards: int = Field(60_000, ge=100, le=2_000_000)  # a round
     deals: int = Field(0, ge=0, le=100_000)  # to solve a round
+    lists: int = Field(40, ge=1, le=100_000)  # auction lists to fit a round
     optima: int = Field(0, ge=0, le=10_000)  # ten-deal optima a round
 
 
@@ -28,6 +29,8 @@ class Profile(_Settings):
     scoring: Literal["imps", "matchpoints", "total-points"] | None = None  # the workspace's own if not given
     merge: Literal["auto", "review"] = "auto"
     boards_file: str | None = None  # a PBN or LIN file to find gaps in
+    auctions: list[str] = Field([], max_length=10_000)  # to fit lists for before any others
+    situation_share: float = Field(0.2, ge=0, le=1)  # of the time, for the situation lists
     solve_share: float = Field(0.08, ge=0, le=0.9)  # of the time, for solving new deals
     optimum_share: float = Field(0.03, ge=0, le=0.9)  # for the worked examples on candidates
     false_discovery_rate: float = Field(0.1, gt=0, le=0.5)

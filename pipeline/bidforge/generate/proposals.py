@@ -2,27 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
 from bidforge.bidding.entry import Entry, from_frame, make_id
+from bidforge.bidding.index import changeable
 from bidforge.store.candidates import (
     ADD,
     CHANGE,
-    DROP,
+    LIST,
     PERSON,
     REJECTED,
     WAITING,
     Candidate,
     Verdict,
+    list_id,
 )
+from bidforge.store.differences import entry_changes
 from bidforge.store.ledger import row_candidate
 from bidforge.store.workspace import Workspace
 from bidforge.validate.refusals import are_twins
-
-_SUBSTANCE = ("id", "call", "conditions", "order")
 
 
 @dataclass(frozen=True)
@@ -31,28 +32,44 @@ class Proposer:
     seed: int
     parent: int
     method: str
+    round: int = 0
 
     def candidate(self, change: str, entry: Entry, **details: Any) -> Candidate:
-        name = make_id(self.run, self.parent, change, entry.id, entry.call, entry.conditions, entry.order)
-        return Candidate(id=name, change=change, entry=entry, **vars(self), **details)
+        substance = [(one.id, one.call, one.conditions, one.order) for one in (entry, *details.get("lines", ()))]
+        name = make_id(self.run, self.parent, self.round, change, substance)
+        return Candidate(
+            id=name,
+            run=self.run,
+            seed=self.seed,
+            parent=self.parent,
+            method=self.method,
+            change=change,
+            entry=entry,
+            **details,
+        )
 
-    def differences(
-        self, draft: pl.DataFrame, base: pl.DataFrame, details: Mapping[str, Mapping[str, Any]]
-    ) -> list[Candidate]:
-        """The changes to generated entries that turn `base` into `draft`."""
-        new, old = draft.filter(origin="generated"), base.filter(origin="generated")
-        paired = new.select(_SUBSTANCE).join(old.select(_SUBSTANCE), on="id", suffix="_old")
-        same = pl.all_horizontal(pl.col(name) == pl.col(f"{name}_old") for name in _SUBSTANCE[1:])
-        parts = {
-            ADD: new.join(old, on="id", how="anti"),
-            CHANGE: new.join(paired.filter(~same), on="id", how="semi"),
-            DROP: old.join(new, on="id", how="anti"),
-        }
+    def whole_list(self, lines: Sequence[Entry], example: Entry, **details: Any) -> Candidate:
+        heading = replace(example, id=list_id(example.scope, example.where))
+        return self.candidate(LIST, heading, lines=tuple(lines), **details)
+
+    def entry_changes(self, new: pl.DataFrame, old: pl.DataFrame, details: Mapping[str, Any]) -> list[Candidate]:
+        """A candidate for each entry of `new` that `old` lacks, or has in another form."""
+        known, changed = set(old["id"]), from_frame(_unlike(new, old).sort("where", "order", "id"))
+        return [self.candidate(CHANGE if e.id in known else ADD, e, **details.get(e.id, {})) for e in changed]
+
+    def situation_changes(self, new: pl.DataFrame, old: pl.DataFrame) -> list[Candidate]:
+        """A candidate for each situation whose list differs."""
+        new, old = (entries.filter(changeable(entries), scope="situation") for entries in (new, old))
+        changed = pl.concat([_unlike(new, old), _unlike(old, new)]).unique("where", keep="first").sort("where")
         return [
-            self.candidate(change, entry, **details.get(entry.id, {}))
-            for change, part in parts.items()
-            for entry in from_frame(part.sort("where", "order", "id"))
+            self.whole_list(from_frame(new.filter(where=example.where).sort("order")), example)
+            for example in from_frame(changed)
         ]
+
+
+def _unlike(entries: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    """The entries that bid otherwise than the other of their id, or that have none."""
+    return entries.filter(pl.col("id").is_in(entry_changes(entries, others)["id"].implode()))
 
 
 def superseded(workspace: Workspace, newer: Sequence[Candidate]) -> list[Verdict]:

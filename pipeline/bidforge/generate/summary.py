@@ -2,10 +2,17 @@
 
 from dataclasses import dataclass, field
 
-from bidforge.bidding.situations import describe_situation
-from bidforge.store.candidates import ACCEPTED, REJECTED, WAITING
+from bidforge.bidding.notes import system_notes
+from bidforge.match.units import in_units, unit
+from bidforge.store.candidates import ACCEPTED, GAINS, REJECTED, WAITING
+from bidforge.store.manifests import Manifest
+from bidforge.validate.validation import Validation
 
-UNITS = {"imps": "IMPs", "matchpoints": "boards", "total-points": "points"}
+EXAMPLES = 3
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 @dataclass
@@ -14,34 +21,80 @@ class Summary:
     seed: int
     method: str
     scoring: str
-    parent: int
+    parent: int  # the version that it generated from
     version: int | None = None  # the last that it merged
-    gaps_before: dict[str, float] = field(default_factory=dict)  # see gaps.gap_figures
+    prepared: list[str] = field(default_factory=list)  # the versions made before that, each with why
+    gaps_before: dict[str, float] = field(default_factory=dict)  # see gap_figures
     gaps_after: dict[str, float] = field(default_factory=dict)
-    worst_gaps: list[tuple[str, float, float]] = field(default_factory=list)  # see Draft.ranked_gaps
+    worst_gaps: list[tuple[str, float, float]] = field(default_factory=list)  # situation, frequency, IMPs lost at each
+    worst_auctions: list[tuple[str, float, float]] = field(default_factory=list)  # the same, of those worked on
     verdicts: dict[str, int] = field(default_factory=lambda: dict.fromkeys((ACCEPTED, REJECTED, WAITING), 0))
-    tried: int = 0  # candidates validated, with those that went back into the draft for more work
-    gain: float = 0.0  # a board, in duplicate against the parent
+    tried: int = 0  # candidates
+    lists_added: int = 0  # auction lists merged, for auctions that had none,
+    lists_renewed: int = 0  # and in place of stale ones
+    lists: int = 0  # in the database at the end
+    situations: int = 0  # situation lists merged
+    examples: list[tuple[float, str]] = field(default_factory=list)  # new auction lists, by the least that they gain
+    gain: float = 0.0  # a board, in duplicate against the parent on the gate's deals
     margin: float = 0.0
     rounds: int = 0
-    boards: int = 0  # rolled out
+    boards: int = 0  # bid to find gaps
     solved: int = 0  # new deals
     seconds: float = 0.0
     task_seconds: float = 0.0  # CPU time in jobs
-    merges: list[dict[str, float]] = field(default_factory=list)  # version, seconds, task_seconds, gain, margin
+    merges: list[dict[str, float]] = field(default_factory=list)  # version, gain, margin, and the run's figures then
+    refused: list[dict[str, float]] = field(default_factory=list)  # by the gate: gain, margin
+
+    def note_prepared(self, manifest: Manifest) -> None:
+        note = manifest.note
+        why = f"scoring changed to {note.scoring}" if note.scoring else f"the book, {note.book}"
+        why = f"a copy of {note.restored}" if note.restored else "the book alone" if not manifest.parent else why
+        aside = f"; {_counted(len(note.set_aside), 'auction list')} set aside" if note.set_aside else ""
+        self.prepared.append(f"Version {manifest.version}: {why}{aside}.")
+
+    def count(self, validation: Validation) -> None:
+        """Take in candidates whose verdicts are final."""
+        self.tried += len(validation.candidates)
+        listed = set(validation.parent.entries.filter(scope="list")["where"].unique())
+        for candidate in validation.candidates:
+            verdict = validation.verdicts[candidate.id]
+            self.verdicts[verdict.verdict] += 1
+            if verdict.verdict != ACCEPTED:
+                continue
+            self.situations += candidate.entry.scope == "situation"
+            if candidate.is_auction_list:
+                self.lists_added += candidate.entry.where not in listed
+                self.lists_renewed += candidate.entry.where in listed
+                if verdict.shown == GAINS:
+                    least = (verdict.gain - verdict.margin) * verdict.frequency
+                    self.examples.append((least, system_notes(candidate.lines)))
+        self.examples = sorted(self.examples, reverse=True)[:EXAMPLES]
+
+    def worded(self, gain: float, margin: float) -> str:
+        mean, spread = in_units(gain, self.scoring), in_units(margin, self.scoring)
+        return f"{mean:+.4f} ±{spread:.4f} {unit(self.scoring)} a board"
 
     def lines(self) -> list[str]:
         before, after = self.gaps_before, self.gaps_after
+        renewed = f", {self.lists_renewed:,} fitted again" if self.lists_renewed else ""
+        situations = f" Situation lists improved: {self.situations:,}." if self.situations else ""
         lines = [
             f"Run {self.run}, seed {self.seed}, {self.seconds:.0f} s. "
             f"Rounds: {self.rounds}. Deals solved: {self.solved:,}.",
-            f"Gaps: {after['gaps']:.1%} of decisions (were {before['gaps']:.1%}); "
-            f"{after['unmatched']:.1%} fall through every entry (were {before['unmatched']:.1%}).",
-            *(f"Costliest gap: {describe_situation(name)}" for name, _, _ in self.worst_gaps[:1]),
+            *self.prepared,
+            f"Auction lists: {self.lists_added:,} added{renewed}, {self.lists:,} in all.{situations}",
+            f"Plain calls: auction lists make {after['plain']:.1%} of the bids and doubles that the book leaves open "
+            f"(were {before['plain']:.1%}).",
             f"Candidates: {self.verdicts[ACCEPTED]:,} accepted, {self.verdicts[REJECTED]:,} rejected, "
             f"{self.verdicts[WAITING]:,} waiting for review.",
+            *(f"The gate refused a merge: {self.worded(one['gain'], one['margin'])}." for one in self.refused),
         ]
         if self.version is None:
             return [*lines, f"Nothing was merged: version {self.parent} is unchanged."]
-        gain = f"{self.gain:+.3f} ±{self.margin:.3f} {UNITS[self.scoring]} a board"
-        return [*lines, f"Gain: {gain} against version {self.parent}.", f"New version: {self.version}."]
+        versions = ", ".join(str(merge["version"]) for merge in self.merges)
+        return [
+            *lines,
+            f"Gain: {self.worded(self.gain, self.margin)} against version {self.parent}, on deals that chose nothing.",
+            f"New version{'s' * (len(self.merges) > 1)}: {versions}.",
+            *(line for _, notes in self.examples for line in ("", *notes.rstrip().splitlines())),
+        ]

@@ -5,7 +5,7 @@ from functools import lru_cache
 from bidforge.bidding.database import Database
 from bidforge.bridge.auctions import Auctions
 from bidforge.bridge.boards import Boards, boards_from
-from bidforge.generate.summary import UNITS
+from bidforge.match.units import unit
 from bidforge.store.workspace import Workspace
 
 SAMPLE_BOARDS = 20_000  # as many as can be bid while a page loads
@@ -27,7 +27,7 @@ class Desk:
 
     @property
     def unit(self) -> str:
-        return UNITS[self.database.scoring]
+        return unit(self.database.scoring)
 
     def _sample(self, version: int, count: int) -> tuple[Boards, Auctions]:
         """About `count` solved boards that no entry was fitted on, and how a version bids them."""

@@ -13,7 +13,7 @@ from bidforge.bridge.auctions import NO_ENTRY
 from bidforge.bridge.calls import format_calls, parse_calls
 from bidforge.bridge.cards import BIDDER_VULNERABILITY, format_deal, parse_deal, parse_vulnerability, seen_from
 from bidforge.bridge.scoring import SCORING_FORMS, scores, swings
-from bidforge.generate.solving import OptimumJob, work_example
+from bidforge.generate.optima import OptimumJob, work_example
 from bidforge.match.duplicate import first_differences, play_match
 from bidforge.review.decisions import reversal
 from bidforge.review.desk import SAMPLE_BOARDS, Desk
@@ -21,6 +21,7 @@ from bidforge.review.queue import Item
 from bidforge.review.submission import entries_by_id
 from bidforge.review.table import Board, BoardResult, result_of
 from bidforge.store.candidates import ACCEPTED, DROP, Candidate, apply_candidates
+from bidforge.validate.test_cases import Case
 
 
 def placement(database: Database, entry: Entry) -> tuple[list[Entry], int]:
@@ -142,4 +143,5 @@ def board_of(candidate: Candidate) -> tuple[Board, list[int]]:
 
 def optimum(desk: Desk, candidate: Candidate) -> str:
     """The ten-deal optimum of the test board. Working it out takes seconds, and the workspace caches the result."""
-    return candidate.optimum or work_example(OptimumJob(candidate, desk.workspace.optima))
+    case = Case(candidate.entry.test_hand, candidate.entry.test_auction, candidate.entry.test_vul, candidate.test_deal)
+    return candidate.optimum or work_example(OptimumJob(case, desk.workspace.optima))

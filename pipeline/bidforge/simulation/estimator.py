@@ -1,12 +1,13 @@
 """A quick guess at a deal's double-dummy table, so that proposing entries never runs out of deals.
 
-Only exactly solved deals validate. A small network reads each suit on its own, then combines the trump suit
+The gate on a merge uses exactly solved deals. A small network reads each suit on its own, then combines the trump suit
 with the sum of the others into a logistic distribution of tricks; tables are drawn from those distributions.
 """
 
 from functools import cache
 
 import numpy as np
+import polars as pl
 
 from bidforge.bridge.boards import Deals
 from bidforge.bridge.cards import HOLDING
@@ -15,6 +16,7 @@ from bidforge.simulation import network
 from bidforge.simulation.network import Weights
 
 ESTIMATOR_FILE = DATA / "bank" / "estimator.parquet"
+TABLES = 4
 _SUIT_CODE = 40
 _SUIT_LAYERS = (4 * 21, 80, _SUIT_CODE)
 _STRAIN_LAYERS = (3 * _SUIT_CODE, 96, 48, 2)
@@ -48,7 +50,7 @@ def _distribution(output: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def predict(weights: Weights, hands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The centre and scale of the tricks, each as [deal, strain, declarer]."""
-    parts = []
+    parts = [np.empty((2, 5, 0, 4), np.float32)]
     for start in range(0, len(hands), 32):  # small enough to stay in the processor's cache
         turned = hands[start : start + 32, _FROM_DECLARER].reshape(-1, 4)
         parts.append(np.reshape(_distribution(_layers(weights, turned)[1][-1]), (2, 5, -1, 4)))
@@ -56,11 +58,21 @@ def predict(weights: Weights, hands: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return centre, scale
 
 
-def estimate(hands: np.ndarray, rng: np.random.Generator) -> Deals:
-    """Plausible tables. The luck that helps one side in a strain hurts the other."""
+def likely_tables(hands: np.ndarray, rng: np.random.Generator, count: int = TABLES) -> np.ndarray:
+    """Plausible tricks, as uint8 [deal, table, strain, declarer]. The luck that helps one side hurts the other.
+
+    A deal's tables are spread evenly from bad luck to good, so a mean over them has little of it left.
+    """
     centre, scale = predict(_shipped(), hands)
-    luck = rng.logistic(size=(len(hands), 5, 1)) * (1, -1, 1, -1)
-    return Deals(hands, np.rint(centre + scale * luck).clip(0, 13).astype(np.uint8))
+    quantiles = (
+        rng.random((len(hands), 1, 5, 1), np.float32) + np.arange(count, dtype=np.float32)[:, None, None] / count
+    ) % 1
+    luck = np.log((quantiles + 1e-7) / (1 - quantiles + 1e-7)) * np.array((1, -1, 1, -1), np.float32)
+    return np.rint(centre[:, None] + scale[:, None] * luck).clip(0, 13).astype(np.uint8, order="C")
+
+
+def estimate(hands: np.ndarray, rng: np.random.Generator) -> Deals:
+    return Deals(hands, likely_tables(hands, rng, 1)[:, 0])
 
 
 def _gradients(weights: Weights, hands: np.ndarray, tricks: np.ndarray) -> Weights:
@@ -93,4 +105,4 @@ def train(deals: Deals, steps: int = 80_000, seed: int = 0) -> Weights:
 
 @cache
 def _shipped() -> Weights:
-    return network.from_parquet(ESTIMATOR_FILE.read_bytes())
+    return network.from_frame(pl.read_parquet(ESTIMATOR_FILE.read_bytes()))

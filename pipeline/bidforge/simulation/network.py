@@ -38,12 +38,12 @@ def backward(weights: Weights, seen: list[np.ndarray], error: np.ndarray) -> tup
 def descend(start: Weights, gradients: Callable[[Weights], Weights], rates: Iterable[float]) -> Weights:
     """AdamW, a step for each rate. Returns an average of the steps that favours the later ones."""
     weights, average = [layer.copy() for layer in start], [layer.copy() for layer in start]
-    drift, energy = [np.zeros_like(layer) for layer in start], [np.zeros_like(layer) for layer in start]
+    momentum, squares = [np.zeros_like(layer) for layer in start], [np.zeros_like(layer) for layer in start]
     for step, rate in enumerate(map(float, rates), 1):
         for depth, gradient in enumerate(gradients(weights)):
-            drift[depth] += 0.1 * (gradient + 1e-12 - drift[depth])  # numbers near zero are slow to multiply
-            energy[depth] += max(0.005, 1 / step) * (gradient * gradient + 1e-14 - energy[depth])
-            weights[depth] -= rate * (drift[depth] / np.sqrt(energy[depth]) + DECAY * weights[depth])
+            momentum[depth] += 0.1 * (gradient + 1e-12 - momentum[depth])  # numbers near zero are slow to multiply
+            squares[depth] += max(0.005, 1 / step) * (gradient * gradient + 1e-14 - squares[depth])
+            weights[depth] -= rate * (momentum[depth] / np.sqrt(squares[depth]) + DECAY * weights[depth])
             if step % 8 == 1:
                 average[depth] += 24 / (step + 23) * (weights[depth] - average[depth])
     return [np.where(np.abs(layer) < 1e-6, 0, layer) for layer in average]
@@ -53,5 +53,5 @@ def to_frame(matrices: Sequence[np.ndarray]) -> pl.DataFrame:
     return pl.DataFrame({"rows": map(len, matrices), "numbers": [pl.Series(matrix.ravel()) for matrix in matrices]})
 
 
-def from_parquet(data: bytes) -> list[np.ndarray]:
-    return [numbers.to_numpy().reshape(rows, -1) for rows, numbers in zip(*pl.read_parquet(data), strict=True)]
+def from_frame(frame: pl.DataFrame) -> list[np.ndarray]:
+    return [numbers.to_numpy().reshape(rows, -1) for rows, numbers in zip(frame["rows"], frame["numbers"], strict=True)]

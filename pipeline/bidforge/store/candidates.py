@@ -39,6 +39,10 @@ class Candidate:
     optimum: str = ""  # the ten-deal optimum of that deal as a sentence, if it was worked out
 
     @property
+    def is_auction_list(self) -> bool:
+        return self.change == LIST and self.entry.scope == "list"
+
+    @property
     def entries(self) -> tuple[Entry, ...]:
         """Those that it puts in the database."""
         return self.lines if self.change == LIST else () if self.change == DROP else (self.entry,)
@@ -70,15 +74,18 @@ class Verdict:
 
 def replaced_by(entries: pl.DataFrame, candidates: Iterable[Candidate]) -> pl.Series:
     """Which of these entries the candidates change, drop or replace."""
-    ids, lists = set[str](), set[str]()
+    ids, lists = set[str](), set[tuple[str, str]]()
     for candidate in candidates:
         ids.update(entry.id for entry in (candidate.entry, *candidate.lines))
         if candidate.change == LIST:
-            lists.add(f"{candidate.entry.scope} {candidate.entry.where}")
+            lists.add((candidate.entry.scope, candidate.entry.where))
     named = entries["id"].is_in(list(ids))
     if not lists:
         return named
-    return named | ((entries["scope"] + " " + entries["where"]).is_in(list(lists)) & changeable(entries))
+    rows = entries["where"].is_in(list({where for _, where in lists})).arg_true()
+    near = entries.select("scope", "where", "order", "origin", "pinned")[rows]
+    placed = (near["scope"] + " " + near["where"]).is_in([" ".join(place) for place in lists])
+    return named.scatter(rows.filter(placed & changeable(near)), True)
 
 
 def apply_candidates(database: Database, candidates: Iterable[Candidate]) -> Database:

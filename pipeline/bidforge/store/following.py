@@ -7,12 +7,14 @@ from pathlib import Path
 import polars as pl
 
 from bidforge.bidding.entry import ENTRY_SCHEMA, to_frame
+from bidforge.bidding.index import changeable
 from bidforge.errors import BidforgeError
 from bidforge.shards import log
 from bidforge.store.books import FOR_ONE_AUCTION, bid_alike, has_system_file, system_name
 from bidforge.store.candidates import ACCEPTED, DROP, PERSON, REVIEW
 from bidforge.store.ledger import row_candidate
 from bidforge.store.manifests import Manifest, Note
+from bidforge.store.resting import resting_lists
 from bidforge.store.workspace import Conflict, Workspace
 from bidforge.systems.loading import SHIPPED_SYSTEMS, declared_conventions, load_system
 
@@ -74,7 +76,7 @@ def _is_another_system(names: tuple[str, str], book: pl.DataFrame, old: pl.DataF
 def follow_system(workspace: Workspace, system: str | None = None, switches: Mapping[str, bool] | None = None) -> int:
     """Commit the book as it now reads, if it has changed, and return the current version.
 
-    The next run then measures again what calls show, and revalidates the generated entries.
+    The auction lists that rested on the change are set aside. The next run fits them again, first of all.
     """
     while True:
         manifest = workspace.manifest(workspace.ensure())
@@ -92,6 +94,8 @@ def follow_system(workspace: Workspace, system: str | None = None, switches: Map
         drop = old.join(book, on="id", how="anti")["id"].to_list()
         if _is_another_system((name, manifest.system), book, old):  # its auctions mean something else
             drop += entries.filter(FOR_ONE_AUCTION, pinned=False)["id"].to_list()
-        note = Note(book="reworded" if bid_alike(book, old) else "changed")
+        aside = resting_lists(lines := entries.filter(FOR_ONE_AUCTION, changeable(entries), scope="list"), old, book)
+        drop += lines.filter(pl.col("where").is_in(aside), ~pl.col("id").is_in(drop))["id"].to_list()
+        note = Note(book="reworded" if bid_alike(book, old) else "changed", set_aside=aside or None)
         with suppress(Conflict):
             return workspace.commit(manifest.version, book, drop, note=note, system=name, switches=chosen)

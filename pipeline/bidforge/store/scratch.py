@@ -35,6 +35,6 @@ def write_model(model: Model, folder: Path) -> Path:
     return folder / write_shard(model.to_frame(), folder, "model")
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def load(stored: Stored) -> Database:
     return Database(stored.read_entries(), Model.from_frame(pl.read_parquet(read_shard(stored.model))), stored.scoring)

@@ -1,5 +1,6 @@
-"""Evidence from exactly solved deals: where two databases disagree, and which of them was right."""
+"""Evidence on changes: where two databases disagree on fresh deals, and a match between them on the gate's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,66 +8,64 @@ import numpy as np
 import polars as pl
 
 from bidforge.bidding.database import Database
-from bidforge.bidding.evaluation import new_mind
-from bidforge.bidding.index import NONE, Index
-from bidforge.bidding.matcher import choose
-from bidforge.bidding.play import deal_in, hear_call, sit_down
-from bidforge.bidding.state import TABLE
-from bidforge.bridge.auction import is_over
-from bidforge.bridge.boards import Boards, Deals, boards_from
-from bidforge.bridge.scoring import MATCHPOINTS, SCORING_FORMS
-from bidforge.compiled import as_int, kernel
+from bidforge.bidding.index import NONE
+from bidforge.bridge.auction import CONTRACT, is_over
+from bidforge.bridge.boards import Boards, Deals, boards_from, random_boards
+from bidforge.bridge.scoring import SCORING_FORMS
+from bidforge.compiled import kernel
 from bidforge.jobs.runner import Runner
-from bidforge.match.duplicate import duplicate
-from bidforge.simulation.trying import blend, roll_out
+from bidforge.match.duplicate import match_after_self_play
+from bidforge.simulation.estimator import likely_tables
+from bidforge.simulation.trying import Seating, gains_on, own_call, roll_out, seat, start_board, tell_table
 from bidforge.statistics import Estimate, by_deal
 from bidforge.store.scratch import Stored, load
 
 SHARDS = 4
-_DISAGREEMENT = np.dtype([("board", "i8"), ("row", "i8"), ("other_row", "i8"), ("gain", "f8")])
+MOST_A_JOB = 100_000  # boards
+_DISAGREEMENT = np.dtype([("board", "i8"), ("caller", "i8"), ("rows", "i8", 2)])
 
 
 @kernel
-def _disagree(
-    index: Index,
-    other: Index,
-    tables: np.ndarray,
-    minds: np.ndarray,
-    boards: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    form: int,
-    found: np.ndarray,
-) -> int:
-    hands, dealers, vuls, tricks = boards
-    table, mind, other_table, other_mind = tables[0], minds[0], tables[2], minds[1]
+def _disagree(seating: Seating, other: Seating, boards: tuple, found: np.ndarray, contracts: np.ndarray) -> int:
+    hands, dealers, vuls = boards
     count = 0
     for board in range(len(hands)):
-        for side in range(2):
-            deal_in(minds[side], hands[board], vuls[board], form == MATCHPOINTS)
-            sit_down(tables[2 * side], minds[side], dealers[board])
-        while not is_over(table):
-            call = choose(index, table, mind, as_int(0), as_int(NONE))
-            rival = choose(other, other_table, other_mind, as_int(0), as_int(NONE))
+        start_board(seating, hands[board], dealers[board], vuls[board])
+        start_board(other, hands[board], dealers[board], vuls[board])
+        while not is_over(seating.tables[0]):
+            call, rival = own_call(seating), own_call(other)
             if call != rival and count < len(found):
                 row = found[count]
+                row["board"], row["caller"] = board, seating.tables[0]["turn"]
+                row["rows"][0], row["rows"][1] = seating.minds[0]["row"], other.minds[0]["row"]
+                roll_out(seating, call, contracts[0, count])
+                roll_out(seating, rival, contracts[1, count])
                 count += 1
-                row["board"], row["row"], row["other_row"] = board, mind["row"], other_mind["row"]
-                ours = roll_out(index, tables, mind, call, vuls[board], tricks[board])
-                row["gain"] = blend(ours, roll_out(index, tables, mind, rival, vuls[board], tricks[board]), form)
-            hear_call(index, table, mind, call)
-            hear_call(other, other_table, other_mind, call)
+            tell_table(seating, call)
+            tell_table(other, call)
     return count
 
 
-def disagreements(database: Database, other: Database, boards: Boards) -> pl.DataFrame:
+def estimated_gains(
+    contracts: np.ndarray, boards: Boards, at: np.ndarray, callers: np.ndarray, form: int, rng: np.random.Generator
+) -> np.ndarray:
+    """What each of `contracts[0]` gains on `contracts[1]`, on board `at`. Tricks are estimated where they differ."""
+    gains, differ = np.zeros(len(at)), np.flatnonzero(contracts[0] != contracts[1])
+    needed, place = np.unique(at[differ], return_inverse=True)
+    tables, vuls = likely_tables(boards.hands[needed], rng)[place], boards.vul[at[differ]]
+    gains[differ] = gains_on(contracts[0, differ], contracts[1, differ], callers[differ], vuls, tables, form)
+    return gains
+
+
+def disagreements(database: Database, other: Database, boards: Boards, rng: np.random.Generator) -> pl.DataFrame:
     """Bid with `database`, and give each decision at which `other` would call differently.
 
     Columns: deal, the two entries' ids (null for none), and the first call's gain when `database` finishes both.
     """
-    found = np.empty(8 * len(boards) + 100, _DISAGREEMENT)
-    given, form = (boards.hands, boards.dealer, boards.vul, boards.tricks), SCORING_FORMS.index(database.scoring)
-    found = found[
-        : _disagree(database.index, other.index, np.zeros(3, TABLE), new_mind().repeat(2), given, form, found)
-    ]
+    room = 8 * len(boards) + 100
+    found, contracts = np.empty(room, _DISAGREEMENT), np.empty((2, room), CONTRACT)
+    count = _disagree(seat(database), seat(other), (boards.hands, boards.dealer, boards.vul), found, contracts)
+    found, form = found[:count], SCORING_FORMS.index(database.scoring)
 
     def ids(side: Database, rows: np.ndarray) -> pl.Series:
         return side.entries["id"].gather(pl.Series(np.array(rows)).replace(NONE, None))
@@ -74,65 +73,82 @@ def disagreements(database: Database, other: Database, boards: Boards) -> pl.Dat
     return pl.DataFrame(
         {
             "deal": boards.deal[found["board"]],
-            "id": ids(database, found["row"]),
-            "other_id": ids(other, found["other_row"]),
-            "gain": np.array(found["gain"]),
+            "id": ids(database, found["rows"][:, 0]),
+            "other_id": ids(other, found["rows"][:, 1]),
+            "gain": estimated_gains(contracts[:, :count], boards, found["board"], found["caller"], form, rng),
         }
     )
 
 
 @dataclass(frozen=True)
-class TrialJob:
+class FreshJob:
+    database: Stored
+    other: Stored
+    first: int  # the number of its first deal
+    boards: int
+    seed: tuple[int, ...]
+
+
+def compare_calls(job: FreshJob) -> pl.DataFrame:
+    rng = np.random.default_rng(job.seed)
+    boards = random_boards(job.boards, rng)
+    boards.deal[:] += job.first
+    return disagreements(load(job.database), load(job.other), boards, rng)
+
+
+@dataclass(frozen=True)
+class GateJob:
     database: Stored
     other: Stored
     deals: Deals
-    first: int  # the number of its first deal
     each: int
     seed: tuple[int, ...]
 
-    def boards(self) -> Boards:
-        boards = boards_from(self.deals, self.each, self.seed)
-        boards.deal[:] += self.first
-        return boards
 
-
-def compare_calls(job: TrialJob) -> pl.DataFrame:
-    return disagreements(load(job.database), load(job.other), job.boards())
-
-
-def play_duplicate(job: TrialJob) -> np.ndarray:
+def play_duplicate(job: GateJob) -> np.ndarray:
     """The mean swing on each deal."""
-    swings = duplicate(load(job.database), load(job.other), job.boards(), SCORING_FORMS.index(job.database.scoring))
-    return swings.reshape(-1, job.each).mean(1)
+    players, boards = (load(job.database), load(job.other)), boards_from(job.deals, job.each, job.seed)
+    match = match_after_self_play(players, [player.play(boards) for player in players], boards)
+    return match.swings(SCORING_FORMS.index(job.database.scoring)).reshape(-1, job.each).mean(1)
+
+
+def _cuts(count: int, most: int) -> Sequence[tuple[int, int]]:
+    size = max(min(-(-count // SHARDS), most), 1)
+    return [(first, min(size, count - first)) for first in range(0, count, size)]
 
 
 @dataclass(frozen=True)
 class Trial:
-    """Solved deals, and the means to bid them."""
+    """The means to test changes. Whatever chooses among them gets new deals, with estimated tricks.
+
+    The exactly solved `deals` are the gate's: they serve `match` alone.
+    """
 
     runner: Runner
     folder: Path
     deals: Deals
-    each: int  # boards a deal
-    seed: int
+    each: int  # boards from each of those deals
+    seed: int  # a new one gives new deals
+    fresh: int = 0  # how many new boards; as many as the gate has if 0
 
     @property
     def boards(self) -> int:
-        return len(self.deals) * self.each
+        return self.fresh or len(self.deals) * self.each
 
-    def _jobs(self, database: Database, other: Database, each: int, stream: int) -> list[TrialJob]:
-        pair = Stored.write(database, self.folder), Stored.write(other, self.folder)
-        size = -(-len(self.deals) // SHARDS)
-        return [
-            TrialJob(*pair, self.deals[first : first + size], first, each, (self.seed, stream, first))
-            for first in range(0, len(self.deals), size)
-        ]
+    def stored(self, database: Database) -> Stored:
+        return Stored.write(database, self.folder)
 
     def disagreements(self, database: Database, other: Database) -> pl.DataFrame:
-        return pl.concat(self.runner.map("validation", compare_calls, self._jobs(database, other, self.each, 0)))
+        pair = self.stored(database), self.stored(other)
+        jobs = [FreshJob(*pair, first, size, (self.seed, 0, first)) for first, size in _cuts(self.boards, MOST_A_JOB)]
+        return pl.concat(self.runner.map("validation", compare_calls, jobs))
 
     def match(self, database: Database, other: Database) -> Estimate:
         """What the first wins a board in duplicate."""
-        jobs = self._jobs(database, other, max(self.each // 2, 1), 1)
+        pair = self.stored(database), self.stored(other)
+        jobs = [
+            GateJob(*pair, self.deals[first : first + size], self.each, (self.seed, 1, first))
+            for first, size in _cuts(len(self.deals), MOST_A_JOB // self.each)
+        ]
         swings = np.concatenate(self.runner.map("match", play_duplicate, jobs))
         return by_deal(swings, np.arange(len(swings)))

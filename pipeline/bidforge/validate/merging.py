@@ -1,4 +1,4 @@
-"""Putting accepted candidates together, and making the next version of them."""
+"""The gate on a merge: the accepted candidates together must not lose to their parent on exactly solved deals."""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,19 +11,13 @@ from bidforge.bidding.index import changeable
 from bidforge.bridge.boards import boards_from
 from bidforge.match.gap_figures import gap_figures
 from bidforge.statistics import Estimate
-from bidforge.store.candidates import (
-    ACCEPTED,
-    ADD,
-    DROP,
-    REJECTED,
-    REVIEW,
-)
+from bidforge.store.candidates import ACCEPTED, LIST, REJECTED, REVIEW, Candidate, replaced_by
 from bidforge.store.manifests import Note
 from bidforge.store.workspace import Conflict, Workspace
 from bidforge.validate.evidence import Trial
 from bidforge.validate.refusals import Refusals
-from bidforge.validate.test_cases import TestCase, unreached
-from bidforge.validate.validation import _EVIDENCE, Validation, _ids, _test_cases
+from bidforge.validate.test_cases import Case, find_test_cases, unreached
+from bidforge.validate.validation import EVIDENCE, Validation, changes_only_words
 
 
 @dataclass(frozen=True)
@@ -34,45 +28,65 @@ class Merge:
     drop: list[str]
     gain: Estimate  # a board, in duplicate against the parent
 
+    @property
+    def passes(self) -> bool:
+        return self.gain.mean >= 0
 
-def renew_test_hands(database: Database, trial: Trial) -> tuple[list[Entry], list[str]]:
-    """New test hands for entries that theirs no longer reach, and the generated entries that nothing reaches."""
-    stale = unreached(database)
-    found = _test_cases(trial, database, stale)
+
+def renew_test_hands(database: Database, trial: Trial, among: pl.Expr | None = None) -> tuple[list[Entry], list[str]]:
+    """The entries that their test hands no longer reach, with new ones or none; and those that runs may drop."""
+    stale = unreached(database, among)
+    found = find_test_cases(trial, database, stale)
     entries = database.entries.with_columns(free=changeable(database.entries)).filter(pl.col("id").is_in(stale))
     dead = entries.filter("free", ~pl.col("id").is_in(list(found)))["id"].to_list()
-    kept = from_frame(entries.filter(~pl.col("id").is_in(dead)))
-    return [found.get(entry.id, TestCase("", "", "none", "")).given_to(entry) for entry in kept], dead
+    return [found.get(entry.id, Case("", "", "none", "")).given_to(entry) for entry in from_frame(entries)], dead
 
 
-def prepare_merge(validation: Validation, trial: Trial) -> Merge:
-    """Put the accepted candidates together, each with its evidence, and play the result against the parent."""
-    accepted = [
-        replace(c, entry=replace(c.entry, **{name: getattr(validation.verdicts[c.id], name) for name in _EVIDENCE}))
-        for c in validation.having(ACCEPTED)
-    ]
-    merged = validation.applied(accepted)
-    renewed, dead = renew_test_hands(merged, trial)
+def _with_evidence(candidate: Candidate, validation: Validation) -> Candidate:
+    verdict = validation.verdicts[candidate.id]
+    figures = {name: getattr(verdict, name) for name in EVIDENCE}
+    lines = tuple(replace(line, **figures) for line in candidate.lines)
+    return replace(candidate, entry=replace(candidate.entry, **figures), lines=lines) if verdict.boards else candidate
+
+
+def prepare_merge(validation: Validation, trial: Trial, *, keep_shadowed: bool = False) -> Merge:
+    """Put the accepted candidates together, each with its evidence, and play the result against the parent.
+
+    Generated entries that nothing reaches any more are dropped, unless `keep_shadowed`.
+    """
+    parent, accepted = validation.parent, [_with_evidence(c, validation) for c in validation.having(ACCEPTED)]
+    merged, same_model = validation.applied(accepted), validation.model is parent.model
+    put = {entry.id: entry for candidate in accepted for entry in candidate.entries}
+    # An auction list can take the test hands of situation entries, but not those of another auction's list.
+    only_lists = same_model and all(candidate.is_auction_list for candidate in accepted)
+    renewed, dead = renew_test_hands(merged, trial, pl.col("scope") != "list" if only_lists else None)
     for candidate in accepted:
-        if candidate.entry.id in dead:
+        if candidate.change != LIST and candidate.entry.id in dead:
             validation.rule(candidate, REJECTED, "it is shadowed once the other accepted entries are in place")
-    put = {c.entry.id: c.entry for c in accepted if c.change != DROP and c.entry.id not in dead}
-    gain = trial.match(replace(merged, entries=merged.entries.filter(~pl.col("id").is_in(dead))), validation.parent)
-    added = set(_ids([c for c in accepted if c.change == ADD]))
-    return Merge(
-        to_frame((put | {entry.id: entry for entry in renewed}).values()),
-        [*_ids([c for c in accepted if c.change == DROP]), *(name for name in dead if name not in added)],
-        gain if math.isfinite(gain.margin) else Estimate(0.0, 0.0, 0),
-    )
+    dead = [name for name in dead if name in put or not keep_shadowed]
+    put = {name: entry for name, entry in (put | {entry.id: entry for entry in renewed}).items() if name not in dead}
+    gain = Estimate(0.0, 0.0, 0)
+    if not (same_model and all(changes_only_words(candidate, parent) for candidate in accepted)):
+        gain = trial.match(replace(merged, entries=merged.entries.filter(~pl.col("id").is_in(dead))), parent)
+    leaving = replaced_by(parent.entries, validation.having(ACCEPTED)) | parent.entries["id"].is_in(dead)
+    drop = [name for name in parent.entries["id"].filter(leaving) if name not in put]
+    return Merge(to_frame(put.values()), drop, gain if math.isfinite(gain.margin) else Estimate(0.0, 0.0, 0))
 
 
-def commit(workspace: Workspace, validation: Validation, merge: Merge, trial: Trial, run: str) -> int:
-    """Make the next version. Raises Conflict if the parent is no longer current, or a person has objected meanwhile."""
+def commit(
+    workspace: Workspace, validation: Validation, merge: Merge, trial: Trial, run: str, *, measured: bool = False
+) -> int:
+    """Make the next version. Raises Conflict if the parent is no longer current, or a person has objected meanwhile.
+
+    `measured` says that the model has been checked against the book as it now reads.
+    """
     parent, accepted = validation.parent, validation.having(ACCEPTED)
     figures = gap_figures(validation.applied(accepted), boards_from(trial.deals, 1, 0))
     note = Note(run=run, gain=merge.gain.mean, margin=merge.gain.margin, gaps=figures)
+    note = replace(note, lists=sum(c.is_auction_list for c in accepted) or None, book="measured" if measured else None)
     if run == REVIEW:  # for an undo to put back
-        note = replace(note, shadowed=sorted(set(merge.drop) - {candidate.entry.id for candidate in accepted}))
+        replaced = parent.entries["id"].filter(replaced_by(parent.entries, accepted))
+        note = replace(note, shadowed=sorted(set(merge.drop) - set(replaced)))
     elif any(map(Refusals(workspace).cover, accepted)):
         raise Conflict("a person has just rejected an entry like one of these")
     model = None if validation.model is parent.model else validation.model

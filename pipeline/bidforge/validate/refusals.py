@@ -15,10 +15,12 @@ from bidforge.store.candidates import (
     ACCEPTED,
     CHANGE,
     DROP,
+    LIST,
     PERSON,
     REJECTED,
     Candidate,
     apply_candidates,
+    replaced_by,
 )
 from bidforge.store.ledger import row_candidate
 from bidforge.store.workspace import Workspace
@@ -51,20 +53,28 @@ class Refusals:
         self.entries: dict[tuple[str, str], list[Entry]] = defaultdict(list)  # by place and call
         self.kept: set[str] = set()
         self.newcomers: list[Entry] = []  # of `entries`, those that were not changes to another
+        self.lists: set[str] = set()  # the list_id of each whole list,
+        self.auctions: set[int] = set()  # and the key of each that was an auction list
         against = (pl.col("verdict") == REJECTED) | (pl.col("change") == DROP)
         for row in workspace.candidates().filter(against, by=PERSON).collect().iter_rows(named=True):
             entry = row_candidate(row).entry
-            if (row["change"], row["verdict"]) == (DROP, REJECTED):
+            if row["change"] == LIST:
+                self.lists.add(entry.id)
+                self.auctions |= {row["key"]} - {0}
+            elif (row["change"], row["verdict"]) == (DROP, REJECTED):
                 self.kept.add(entry.id)
             else:
                 self.entries[entry.where, entry.call].append(entry)
                 self.newcomers += [entry] * (row["change"] != CHANGE)
 
     def cover(self, candidate: Candidate) -> bool:
-        entry = candidate.entry
         if candidate.change == DROP:
-            return entry.id in self.kept
-        return any(are_twins(refused, entry) for refused in self.entries.get((entry.where, entry.call), ()))
+            return candidate.entry.id in self.kept
+        return candidate.entry.id in self.lists or any(
+            are_twins(refused, entry)
+            for entry in candidate.entries
+            for refused in self.entries.get((entry.where, entry.call), ())
+        )
 
 
 def _taker(database: Database, entry: Entry) -> Entry | None:
@@ -97,12 +107,21 @@ def allowed(
     unseen = pl.col("verdict_parent") >= min(workspace.live_runs().values(), default=workspace.current())
     fixed.update(workspace.candidates().filter(unseen, verdict=ACCEPTED, by=PERSON).collect()["entry_id"])
     held = from_frame(entries.filter(pl.col("pinned") | (pl.col("origin") == PERSON)))
-    kept = [candidate for candidate in candidates if candidate.entry.id not in fixed and not refusals.cover(candidate)]
+    guarded = entries.filter(pl.col("id").is_in(list(fixed | refusals.kept)))
+
+    def undoes(candidate: Candidate) -> bool:
+        if candidate.change != LIST:
+            return candidate.entry.id in fixed
+        staying = {line.id for line in candidate.lines}
+        lost = set(guarded["id"].filter(replaced_by(guarded, [candidate]))) if len(guarded) else set()
+        return candidate.entry.id in fixed or bool(lost & fixed or lost - staying)
+
+    kept = [candidate for candidate in candidates if not undoes(candidate) and not refusals.cover(candidate)]
     while held or refusals.newcomers:  # leaving one out can uncover another
         changed = apply_candidates(replace(current, model=proposed.model), kept)
         ahead = changed.entries.filter(~changeable(changed.entries), origin="generated")["id"]
         barred = _intruders(current, changed, held, refusals.newcomers).union(ahead)
-        left = [candidate for candidate in kept if candidate.entry.id not in barred]
+        left = [candidate for candidate in kept if barred.isdisjoint(entry.id for entry in candidate.entries)]
         if len(left) == len(kept):
             break
         kept = left

@@ -1,4 +1,4 @@
-"""Validation: a verdict on each candidate, and a merge only if the accepted ones together beat their parent."""
+"""Validation: a verdict on each candidate, from its structure and from a test on deals that did not propose it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,16 +12,36 @@ from bidforge.bidding.model import Model
 from bidforge.bidding.position import Position
 from bidforge.bridge.auction import parse_auction
 from bidforge.bridge.cards import parse_hand, parse_vulnerability
+from bidforge.bridge.scoring import SCORING_FORMS
 from bidforge.errors import BidforgeError
-from bidforge.store.candidates import ACCEPTED, ADD, DROP, REJECTED, WAITING, Candidate, Verdict, apply_candidates
+from bidforge.simulation.opponents import Lineup
+from bidforge.simulation.trying import UNITS
+from bidforge.store.candidates import (
+    ACCEPTED,
+    CHANGE,
+    DROP,
+    GAINS,
+    LEVEL,
+    LIST,
+    LOSES,
+    PERSON,
+    REJECTED,
+    WAITING,
+    Candidate,
+    Verdict,
+    apply_candidates,
+    replaced_by,
+)
 from bidforge.store.scratch import Stored
+from bidforge.validate.auction_lists import Plan, list_evidence, usual_plans
 from bidforge.validate.evidence import Trial
-from bidforge.validate.significance import LEVELS, Test, judge_candidates
-from bidforge.validate.test_cases import TestCase, find_test_cases
+from bidforge.validate.significance import Evidence, judge
+from bidforge.validate.test_cases import find_test_cases
 
 MAX_STORED_CONDITIONS = 100
+SHORTER_TOLERANCE = 0.1  # IMPs on each changed call that a situation's list may lose by being shorter
+EVIDENCE = ("boards", "gain", "margin")
 _ONLY_WORDS = ("explanation", "alert", "pinned", "origin", "source", "test_hand", "test_auction", "test_vul")
-_EVIDENCE = ("boards", "gain", "margin")
 
 
 @dataclass
@@ -32,7 +52,6 @@ class Validation:
     model: Model  # the one that would be merged with them
     candidates: list[Candidate]
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by candidate id
-    significant: set[str] = field(default_factory=set)  # their gain is, whatever became of them
     faulty: set[str] = field(default_factory=set)  # rejected for a fault that no evidence could outweigh
 
     def having(self, *verdicts: str) -> list[Candidate]:
@@ -61,7 +80,7 @@ def _unreadable(entries: Sequence[Entry], model: Model) -> dict[str, str]:
     """The entries that cannot be indexed. Faults are rare, so they are found by halving."""
     try:
         for entry in entries:
-            if entry.scope == "auction":
+            if entry.scope in ("auction", "list"):
                 parse_auction(entry.where)
         build_index(to_frame(entries), model)
     except (BidforgeError, KeyError) as error:
@@ -71,7 +90,8 @@ def _unreadable(entries: Sequence[Entry], model: Model) -> dict[str, str]:
     return {}
 
 
-def _test_hand_fault(database: Database, row: int) -> str:
+def why_unreached(database: Database, row: int) -> str:
+    """Why an entry does not bid its own test hand. Empty if it does."""
     entry = database.entry(row)
     if not entry.test_hand:
         return "it never makes a call: its call is not allowed, its conditions never hold, or earlier entries shadow it"
@@ -91,89 +111,126 @@ def _test_hand_fault(database: Database, row: int) -> str:
     return attempt.refusal or f"it is shadowed: entry {database.entry(chosen).id} takes its test hand"
 
 
-def _test_cases(trial: Trial, database: Database, ids: Sequence[str]) -> dict[str, TestCase]:
-    if not ids:
-        return {}
-    return find_test_cases(trial.runner, Stored.write(database, trial.folder), ids, 2 * trial.boards, trial.seed)
+def _ids(candidates: Sequence[Candidate]) -> list[str]:
+    return [entry.id for candidate in candidates for entry in candidate.entries]
 
 
 def _reject_faults(validation: Validation, faults: Mapping[str, str]) -> list[Candidate]:
-    """Returns the candidates that are still sound."""
+    """`faults` are by entry id. Returns the candidates that are still sound."""
     for candidate in validation.candidates:
-        if faults.get(candidate.entry.id) and candidate.id not in validation.faulty:
-            validation.rule(candidate, REJECTED, faults[candidate.entry.id])
+        fault = next(filter(None, (faults.get(entry.id) for entry in (candidate.entry, *candidate.lines))), "")
+        if fault and candidate.id not in validation.faulty:
+            validation.rule(candidate, REJECTED, fault)
             validation.faulty.add(candidate.id)
     return [candidate for candidate in validation.candidates if candidate.id not in validation.faulty]
 
 
 def _check_structure(validation: Validation, trial: Trial) -> list[Candidate]:
-    """The matcher refuses an illegal call, and a pass of a forcing or artificial one, so such an entry fails here."""
-    present = set(validation.parent.entries.filter(pl.col("id").is_in(_ids(validation.candidates)))["id"])
-    faults = {
-        c.entry.id: "its entry is no longer in the database" if c.change != ADD and c.entry.id not in present else ""
-        for c in validation.candidates
-    }
-    sound = _reject_faults(
-        validation, {c.entry.id: faults[c.entry.id] or _schema_fault(c.entry) for c in validation.candidates}
+    """The matcher refuses an illegal call, and a pass of a forcing or artificial one, so such an entry fails here.
+
+    A run's list just leaves out a line that no hand reaches.
+    """
+    edits = [c.entry.id for c in validation.candidates if c.change in (CHANGE, DROP)]
+    gone = set(edits) - set(validation.parent.entries.filter(pl.col("id").is_in(edits))["id"])
+    faults = {entry.id: _schema_fault(entry) for c in validation.candidates for entry in c.entries}
+    sound = _reject_faults(validation, faults | dict.fromkeys(gone, "its entry is no longer in the database"))
+    sound = _reject_faults(validation, _unreadable([e for c in sound for e in c.entries], validation.model))
+
+    database = validation.applied(sound)
+    rows = database.entries.select("id").with_row_index().filter(pl.col("id").is_in(_ids(sound)))
+    faults = {name: fault for row, name in rows.iter_rows() if (fault := why_unreached(database, row))}
+    found = find_test_cases(trial, database, list(faults))
+    faults = {name: fault for name, fault in faults.items() if name not in found}
+
+    def mended(candidate: Candidate) -> Candidate:
+        if case := found.get(candidate.entry.id):
+            return replace(candidate, entry=case.given_to(candidate.entry), test_deal=case.deal, optimum="")
+        lines = (line for line in candidate.lines if candidate.method == PERSON or line.id not in faults)
+        return replace(candidate, lines=tuple(found[e.id].given_to(e) if e.id in found else e for e in lines))
+
+    validation.candidates = list(map(mended, validation.candidates))
+    return _reject_faults(validation, faults)
+
+
+def changes_only_words(candidate: Candidate, parent: Database) -> bool:
+    """Whether every call stays as it is, whatever the hand."""
+    before = from_frame(parent.entries.filter(replaced_by(parent.entries, [candidate])).sort("order"))
+    return len(before) == len(candidate.entries) and all(
+        replace(old, **{name: getattr(new, name) for name in (*_ONLY_WORDS, *EVIDENCE)}) == new
+        for old, new in zip(before, candidate.entries, strict=True)
     )
-    sound = _reject_faults(validation, _unreadable([candidate.entry for candidate in sound], validation.model))
-
-    def test_hand_faults(candidates: Sequence[Candidate]) -> dict[str, str]:
-        database = validation.applied(candidates)
-        kept = pl.col("id").is_in(_ids([c for c in candidates if c.change != DROP]))
-        rows = database.entries.select("id").with_row_index().filter(kept)
-        return {name: fault for row, name in rows.iter_rows() if (fault := _test_hand_fault(database, row))}
-
-    faults = test_hand_faults(sound)
-    found = _test_cases(trial, validation.applied(sound), list(faults))
-    validation.candidates = [
-        replace(c, entry=found[c.entry.id].given_to(c.entry), test_deal=found[c.entry.id].deal, optimum="")
-        if c.entry.id in found
-        else c
-        for c in validation.candidates
-    ]
-    return _reject_faults(validation, {name: fault for name, fault in faults.items() if name not in found})
 
 
-def _ids(candidates: Sequence[Candidate]) -> list[str]:
-    return [candidate.entry.id for candidate in candidates]
+def _board_evidence(validation: Validation, candidates: Sequence[Candidate], trial: Trial) -> dict[str, Evidence]:
+    """From random boards. A disagreement is that of the candidate whose entry now makes the call, or else made it."""
+    entries, unit = validation.parent.entries, 1 / UNITS[SCORING_FORMS.index(validation.parent.scoring)]
+    old = {c.id: entries["id"].filter(replaced_by(entries, [c])) for c in candidates}
+    now = {entry.id: c.id for c in candidates for entry in c.entries}
+    before = {name: candidate for candidate, names in old.items() for name in names}
+    owner = pl.coalesce(
+        pl.col(column).replace_strict(owners, default=None, return_dtype=pl.String)
+        for column, owners in (("id", now), ("other_id", before))
+    )
+    changes = trial.disagreements(validation.applied(candidates), validation.applied([]))
+    parts, tests = changes.with_columns(owner=owner).partition_by("owner", as_dict=True), {}
+    for candidate in candidates:
+        part = parts.get((candidate.id,), changes.clear())
+        test = Evidence.of(part["gain"].to_numpy(), part["deal"].to_numpy(), len(part) / trial.boards, unit)
+        shorter = candidate.change == LIST and len(candidate.lines) < len(old[candidate.id])
+        tests[candidate.id] = replace(test, tolerance=SHORTER_TOLERANCE * unit * shorter)
+    return tests
 
 
-def _changes_only_words(candidate: Candidate, before: Mapping[str, Entry]) -> bool:
-    old = before.get(candidate.entry.id)
-    words = {name: getattr(candidate.entry, name) for name in (*_ONLY_WORDS, *_EVIDENCE)}
-    return candidate.change != DROP and old is not None and replace(old, **words) == candidate.entry
+def _list_evidence(
+    validation: Validation, lists: Sequence[Candidate], trial: Trial, plans: Mapping[str, Plan], other: Stored | None
+) -> dict[str, Evidence]:
+    lineup, wanted = Lineup(trial.stored(validation.applied([])), other), [c.entry.where for c in lists]
+    if unplanned := [where for where in wanted if where not in plans]:
+        plans = {**plans, **usual_plans(lineup, unplanned, trial)}
+    tests = list_evidence(lineup, validation.applied(lists), {where: plans[where] for where in wanted}, trial)
+    return {candidate.id: tests[candidate.entry.where] for candidate in lists}
 
 
-def _statistical_verdict(tests: Sequence[Test], tried: int) -> tuple[str, str]:
-    for level, test in zip(LEVELS, tests, strict=True):
-        if test.loses:
-            return REJECTED, f"it loses {level}: {test}"
-        if test.gains:
-            return ACCEPTED, f"it gains {level}: {test}"
-    if not tests[0].boards:
-        return WAITING, "it changes no call on the validation boards"
-    return WAITING, f"its gain of {tests[0]} is not significant" + (f" among {tried:,} tried" if tried > 1 else "")
+def _verdict(shown: str, test: Evidence, tried: int) -> tuple[str, str]:
+    if shown == LEVEL:
+        return ACCEPTED, f"it loses nothing that matters (under {test.tolerance:.2g} a call): {test}"
+    if shown:
+        return (ACCEPTED, f"it gains: {test}") if shown == GAINS else (REJECTED, f"it {LOSES}: {test}")
+    if not test.boards:
+        return WAITING, "it changes no call on the test boards"
+    return WAITING, f"its gain of {test} is not significant" + (f" among {tried:,} tried" if tried > 1 else "")
 
 
-def validate(parent: Database, model: Model, candidates: Sequence[Candidate], trial: Trial, rate: float) -> Validation:
-    """Judge candidates together, on deals that played no part in proposing them. `rate` bounds false discoveries."""
+def validate(
+    parent: Database,
+    model: Model,
+    candidates: Sequence[Candidate],
+    trial: Trial,
+    rate: float,
+    plans: Mapping[str, Plan] | None = None,
+    other: Stored | None = None,
+) -> Validation:
+    """Judge candidates, each by its own test. `rate` bounds false discoveries among them.
+
+    Auction lists follow their `plans`, by auction, which may seat them at the varied table with an `other` database.
+    """
     validation = Validation(parent, model, list(candidates))
-    if len(set(_ids(candidates))) < len(candidates):
+    if len({candidate.entry.id for candidate in candidates}) < len(candidates):
         raise BidforgeError("two of these candidates change the same entry: take them one at a time")
     sound = _check_structure(validation, trial) if candidates else []
-    if not sound:
-        return validation
-    before = {entry.id: entry for entry in from_frame(parent.entries.filter(pl.col("id").is_in(_ids(sound))))}
-    results = judge_candidates(sound, trial.disagreements(validation.applied(sound), validation.applied([])), rate)
     for candidate in sound:
-        tests = results[candidate.entry.id]
-        verdict, reason = _statistical_verdict(tests, len(candidates))
-        if candidate.method == "person" and _changes_only_words(candidate, before):
-            verdict, reason = ACCEPTED, "it changes no call"
-        if verdict == ACCEPTED:
-            validation.significant.add(candidate.id)
-        own = tests[0]
-        figures = {"boards": own.boards, "frequency": own.boards / trial.boards, "gain": own.gain, "margin": own.margin}
-        validation.rule(candidate, verdict, reason, **figures)
+        if candidate.method == PERSON and changes_only_words(candidate, parent):
+            validation.rule(candidate, ACCEPTED, "it changes no call")
+    sound = [candidate for candidate in sound if candidate.id not in validation.verdicts]
+    tests: dict[str, Evidence] = {}
+    if lists := [candidate for candidate in sound if candidate.is_auction_list]:
+        tests |= _list_evidence(validation, lists, trial, plans or {}, other)
+    if others := [candidate for candidate in sound if not candidate.is_auction_list]:
+        tests |= _board_evidence(validation, others, trial)
+    for candidate, shown in zip(sound, judge([tests[c.id] for c in sound], rate), strict=True):
+        test = tests[candidate.id]
+        figures = {name: getattr(test, name) for name in (*EVIDENCE, "frequency", "tolerance")}
+        validation.rule(
+            candidate, *_verdict(shown, test, len(sound)), shown=shown, rate=rate, tried=len(sound), **figures
+        )
     return validation

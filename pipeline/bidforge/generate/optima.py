@@ -9,7 +9,7 @@ from bidforge.bridge.calls import parse_calls
 from bidforge.bridge.cards import parse_deal, parse_vulnerability, seen_from
 from bidforge.solving.optimum import side_optimum
 from bidforge.solving.solver import solve
-from bidforge.store.candidates import Candidate
+from bidforge.validate.test_cases import Case
 
 OPTIMUM_SECONDS = 3.0  # about what one side's ten-deal optimum takes
 
@@ -32,13 +32,12 @@ def solve_deals(job: SolveJob) -> Deals:
 
 @dataclass(frozen=True)
 class OptimumJob:
-    candidate: Candidate
+    case: Case
     cache: Path
 
 
 def work_example(job: OptimumJob) -> str:
-    """The ten-deal optimum for the side that holds a candidate's test hand."""
-    entry = job.candidate.entry
-    seat = len(parse_calls(entry.test_auction)) % 4
-    vul = seen_from(seat, parse_vulnerability(entry.test_vul))
-    return str(side_optimum(parse_deal(job.candidate.test_deal), seat % 2, vul, cache=job.cache))
+    """The ten-deal optimum for the side that holds a case's hand."""
+    seat = len(parse_calls(job.case.auction)) % 4
+    vul = seen_from(seat, parse_vulnerability(job.case.vul))
+    return str(side_optimum(parse_deal(job.case.deal), seat % 2, vul, cache=job.cache))

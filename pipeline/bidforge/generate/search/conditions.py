@@ -1,4 +1,4 @@
-"""Finding the conditions under which a call gains most, on histograms of rollout samples.
+"""Finding the conditions under which a call gains most, on histograms of samples.
 
 A change is judged by its total gain less a multiple of the noise in that total, so that a few lucky
 samples cannot buy a condition.
@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bidforge.compiled import allocating, as_int, inlined, kernel
-from bidforge.generate.rollouts import UNAVAILABLE
-from bidforge.generate.vocabulary import FEATURE_COUNT, GRID, MAX_CONDITIONS, MISSING, TOP_BIN
+from bidforge.generate.search.rules import BARRED, MISSING, TOP_BIN, UNAVAILABLE
 
 MAX_RULES = 62  # in a list: one bit each of a sample's `matches`
 TOTAL, SQUARES = range(2)
@@ -40,11 +39,14 @@ class Samples(NamedTuple):
     first: np.ndarray  # int8: the first of them, or the number of rules
     current: np.ndarray  # int16: its value
     failures: np.ndarray  # uint8 scratch space
-    testable: np.ndarray  # bool [action, feature]
+    prices: np.ndarray  # these four are the Vocabulary's
+    families: np.ndarray
+    narrowest: np.ndarray
+    room: np.ndarray
 
 
-_NARROWEST = np.where(GRID["step"] < 0.5, 5, 0)  # steps: a range of a few tenths would mean nothing to a player
 _CUT = Demands(2.0, 0.0, 0.0, 0.0, 0.0)
+_CHEAP_CUTS = 0.15  # how far a search prefers to start from conditions that are cheap to read
 
 
 @kernel
@@ -53,7 +55,7 @@ def count_failures(pool: Samples, action: int, low: np.ndarray, high: np.ndarray
     failures, values = pool.failures, pool.values[action]
     for sample in range(len(failures)):
         failures[sample] = 2 * (values[sample] == UNAVAILABLE)
-    for feature in range(FEATURE_COUNT):
+    for feature in range(len(low)):
         if high[feature] != MISSING:
             column, least, most = pool.columns[feature], low[feature], high[feature]
             for sample in range(len(failures)):
@@ -93,10 +95,11 @@ def _score(gain: float, squares: float, errors: float) -> float:
 
 
 @kernel
-def _best_bounds(sums: np.ndarray, low: int, high: int, demands: Demands, narrowest: int) -> tuple[float, int, int]:
+def _best_bounds(
+    sums: np.ndarray, low: int, high: int, demands: Demands, narrowest: int, prices: np.ndarray
+) -> tuple[float, int, int]:
     """The best change to one feature's bounds, from its histogram: (score, low, high)."""
-    best, best_low, best_high, cost = 0.0, low, high, demands.condition
-    saving = cost if demands.keep_bound > 0 else 0.0  # a trusted bound may just have met no samples
+    best, best_low, best_high, saved = 0.0, low, high, 0.0
     fresh = high == MISSING
     top = min(high, TOP_BIN)
     # A first condition on a feature also gives up the samples that lack it.
@@ -105,6 +108,10 @@ def _best_bounds(sums: np.ndarray, low: int, high: int, demands: Demands, narrow
     for upper in (False, True):
         bound, inward = (top, -1) if upper else (low, 1)
         unset = bound == (TOP_BIN if upper else 0)
+        if prices[as_int(upper)] == BARRED:
+            continue
+        cost = demands.condition * prices[as_int(upper)]
+        saving = cost if demands.keep_bound > 0 else 0.0  # a trusted bound may just have met no samples
         gain, squares = lost, lost_squares
         for step in range(top - low - narrowest):
             dropped = sums[bound + inward * step]
@@ -128,13 +135,27 @@ def _best_bounds(sums: np.ndarray, low: int, high: int, demands: Demands, narrow
                 if _score(gain, squares, demands.move_bound) > best:
                     best = _score(gain, squares, demands.move_bound)
                     best_low, best_high = low if upper else moved, moved if upper else top
-        outside, outside_squares = outside + gain, outside_squares + squares
+        outside, outside_squares, saved = outside + gain, outside_squares + squares, saved + saving
         if (low > 0 if upper else top < TOP_BIN) and _score(gain, squares, -demands.keep_bound) + saving > best:
             best = _score(gain, squares, -demands.keep_bound) + saving
             best_low, best_high = low if upper else 0, TOP_BIN if upper else top
-    if not fresh and _score(outside, outside_squares, -demands.keep_bound) + saving > best:
-        return _score(outside, outside_squares, -demands.keep_bound) + saving, 0, MISSING
+    if not fresh and _score(outside, outside_squares, -demands.keep_bound) + saved > best:
+        return _score(outside, outside_squares, -demands.keep_bound) + saved, 0, MISSING
     return best, best_low, best_high
+
+
+@kernel
+def _has_room(pool: Samples, action: int, high: np.ndarray, feature: int) -> bool:
+    """Whether a rule tests a feature already, or may begin to."""
+    if high[feature] != MISSING:
+        return True
+    tested = 0
+    for other in range(len(high)):
+        if high[other] != MISSING:
+            tested += 1
+            if pool.families[other] == pool.families[feature]:
+                return False
+    return tested < pool.room[action]
 
 
 @allocating
@@ -146,9 +167,11 @@ def tune(
     Returns its place, its gain there, the sum of the squared gains, and the number of samples that it takes.
     Leaves its failures counted.
     """
-    sums, by_place = np.empty((FEATURE_COUNT, MISSING + 1, 2), np.float32), np.empty((rules + 2, 3))
+    sums, by_place = np.empty((len(low), MISSING + 1, 2), np.float32), np.empty((rules + 2, 3))
     values, near = pool.values[action], np.empty(len(pool.first) + 1, np.int32)
-    open_to = np.flatnonzero(pool.testable[action]).astype(np.uint32)
+    open_to = np.flatnonzero(np.minimum(pool.prices[action, :, 0], pool.prices[action, :, 1]) < BARRED).astype(
+        np.uint32
+    )
     for move in range(moves + 1):
         count_failures(pool, action, low, high)
         count = 0
@@ -190,10 +213,12 @@ def tune(
                         sums[feature, bins[feature], SQUARES] += change * change
         best, chosen, bounds = 0.0, -1, (0, 0)
         for feature in open_to:
-            if high[feature] == MISSING and len(tested) >= MAX_CONDITIONS:
+            if not _has_room(pool, action, high, as_int(feature)):
                 continue
             least, most = as_int(low[feature]), as_int(high[feature])
-            score, least, most = _best_bounds(sums[feature], least, most, demands, _NARROWEST[feature])
+            score, least, most = _best_bounds(
+                sums[feature], least, most, demands, pool.narrowest[feature], pool.prices[action, feature]
+            )
             if score > best:
                 best, chosen, bounds = score, as_int(feature), (least, most)
         if chosen < 0:
@@ -234,9 +259,13 @@ def peel(
                 sums[place, bins[features[place]], SQUARES] += change * change
         best, chosen, least, most = 0.0, -1, 0, 0
         for place in range(len(features)):
-            score, below, above = _best_bounds(sums[place], as_int(0), as_int(MISSING), _CUT, as_int(0))
+            if not _has_room(pool, action, high, features[place]):
+                continue
+            prices = pool.prices[action, features[place]]
+            score, below, above = _best_bounds(sums[place], as_int(0), as_int(MISSING), _CUT, as_int(0), prices)
+            score /= 1 + _CHEAP_CUTS * prices[as_int(below == 0)]
             left = min(as_int(high[features[place]]), above) - max(as_int(low[features[place]]), below)
-            if score > best and left >= _NARROWEST[features[place]]:
+            if score > best and left >= pool.narrowest[features[place]]:
                 best, chosen, least, most = score, features[place], below, above
         if chosen < 0:
             return total / math.sqrt(squares)

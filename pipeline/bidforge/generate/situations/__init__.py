@@ -1,0 +1,1 @@
+"""Situation lists: the entries for auctions that have no list of their own."""
