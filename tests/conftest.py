@@ -7,6 +7,21 @@ from threadpoolctl import threadpool_limits
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import BOOK, Condition, Entry, to_frame
 
+SLOWEST_FOLDERS = ("flows", "generate", "check", "web")
+
+
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite runs on every core, and a chosen part of it in one process."""
+    return 0 if config.getoption("file_or_dir") else None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A folder stays in one process, which makes its fixtures once. The slowest start first."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+    items.sort(key=lambda item: item.path.parent.name not in SLOWEST_FOLDERS)
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_workspace(tmp_path_factory):

@@ -18,7 +18,6 @@ from pathlib import Path
 import psutil
 
 from bidforge.cli import main
-from bidforge.jobs.workers import ONE_BLAS_THREAD
 
 
 def share(options):
@@ -28,7 +27,6 @@ def share(options):
     it waits for tasks. The first part includes importing the pipeline itself, so the figure errs high.
     """
     started = time.monotonic()
-    os.environ.update(ONE_BLAS_THREAD)
     from bidforge.flows.tasks import PrefectRunner
 
     me, plain_map = psutil.Process(), PrefectRunner.map

@@ -2,9 +2,11 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
+import tomllib
 import uuid
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,17 +14,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from bidforge.flows import QUIET
 from bidforge.store.workspace import Workspace
 
 PATIENCE = 600  # seconds; the first run compiles
 COMMAND = "import sys; from bidforge.cli import main; sys.exit(main())"
-SERVER = """
-import sys
-from bidforge.flows.server import prefect_server
-with prefect_server() as ready:
-    print(ready(), flush=True)
-    sys.stdin.read()
-"""
+PROFILE = "seed = 7\nfrom_scratch = true\nfalse_discovery_rate = 0.5\nwork = {rounds = 2, boards = 6000}\n"
 
 
 class Launcher:
@@ -39,21 +36,23 @@ class Launcher:
             "LAUNCHED_BY": self._mark,
         }
 
-    def python(self, *words, server=None):
-        environment = self._environment | ({"PREFECT_API_URL": server} if server else {})
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    def python(self, *words, server=None, folder=None, output=subprocess.PIPE, **variables):
+        environment = self._environment | ({"PREFECT_API_URL": server} if server else {}) | variables
+        if words[:2] == ("-m", "prefect"):  # Prefect's own commands would report their use
+            environment |= {name: value for name, value in QUIET.items() if "LOGGING" not in name}
+        pipes = {"stdin": subprocess.PIPE, "stdout": output, "stderr": output}
         command = [sys.executable, *map(str, words)]
-        return subprocess.Popen(command, env=environment, cwd=self.folder, text=True, process_group=0, **pipes)
-
-    def bidforge(self, *words, server=None):
-        return self.python("-c", COMMAND, *words, server=server)
-
-    def generate(self, *words, settings="", server=None):
-        """Start the small fixed run that the tests compare."""
-        (self.folder / "run.toml").write_text(
-            f"seed = 7\nfrom_scratch = true\nfalse_discovery_rate = 0.5\n{settings}\n[work]\nrounds = 2\nboards = 6000"
+        return subprocess.Popen(
+            command, env=environment, cwd=folder or self.folder, text=True, process_group=0, **pipes
         )
-        return self.bidforge("generate", "--config", "run.toml", "--workspace", "ws", "--json", *words, server=server)
+
+    def bidforge(self, *words, **options):
+        return self.python("-c", COMMAND, *words, **options)
+
+    def generate(self, *words, settings="", **options):
+        """Start the small fixed run that the tests compare."""
+        (self.folder / "run.toml").write_text(PROFILE + settings)
+        return self.bidforge("generate", "--config", "run.toml", "--workspace", "ws", "--json", *words, **options)
 
     def finish(self, process):
         """The exit status, standard output and standard error."""
@@ -68,7 +67,7 @@ class Launcher:
         deadline = time.monotonic() + seconds
         while not (result := condition()):
             assert time.monotonic() < deadline, "waited in vain"
-            time.sleep(0.2)
+            time.sleep(0.1)
         return result
 
     def assert_nothing_left(self):
@@ -96,14 +95,27 @@ def launch(tmp_path):
 def server(tmp_path_factory):
     """The address of a running server, standing for the user's own."""
     with _launcher(tmp_path_factory.mktemp("server")) as launcher:
-        process = launcher.python("-c", SERVER)
-        yield process.stdout.readline().strip()
-        launcher.finish(process)
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            address = free.getsockname()
+        words = ("-m", "prefect", "server", "start", "--no-ui", "--host", address[0], "--port", address[1])
+        process = launcher.python(*words, output=subprocess.DEVNULL, PREFECT_API_BLOCKS_REGISTER_ON_START="false")
+
+        def listening():
+            assert process.poll() is None
+            with socket.socket() as probe:
+                return probe.connect_ex(address) == 0
+
+        launcher.until(listening)
+        yield "http://{}:{}/api".format(*address)
 
 
 class FinishedRun:
+    profile = tomllib.loads(PROFILE)
+
     def __init__(self, launcher):
-        status, output, self.progress = launcher.finish(launcher.generate("--workers", 2))
+        (launcher.folder / "tmp").mkdir()
+        process = launcher.generate("--workers", 2, TMPDIR=str(launcher.folder / "tmp"))
+        status, output, self.progress = launcher.finish(process)
         assert status == 0, self.progress
         self.home, self.summary, self.left = launcher.folder, json.loads(output), launcher.processes()
         self.workspace = Workspace(launcher.folder / "ws")

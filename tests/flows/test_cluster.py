@@ -3,7 +3,6 @@ import json
 import pytest
 
 distributed = pytest.importorskip("distributed")
-pytest.importorskip("prefect_dask")
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -20,9 +19,11 @@ def test_dask_gives_the_local_database_though_it_loses_a_worker(launch, server, 
         names = {worker: facts["name"] for worker, facts in client.scheduler_info()["workers"].items()}
         run = launch.generate(settings=f"dask_address = {address!r}", server=server)
 
+        ready = launch.folder / "ws" / "scratch"  # the workers are warm, and the run has begun
+
         def working():
             assert run.poll() is None, launch.finish(run)
-            return [worker for worker, keys in client.processing().items() if any("_do-" in key for key in keys)]
+            return [worker for worker, keys in client.processing().items() if keys and ready.exists()]
 
         workers[names[launch.until(working)[0]]].kill()
         status, _, errors = launch.finish(run)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 
-def toy(launch, job, server=None):
-    return launch.python("-c", f"import toy_flow; toy_flow.main({job!r})", server=server)
+def toy(launch, job, server=None, **variables):
+    return launch.python("-c", f"import toy_flow; toy_flow.main({job!r})", server=server, **variables)
 
 
 def test_a_dead_workers_job_is_done_again(launch, server):
@@ -18,6 +18,10 @@ def test_a_dead_workers_job_is_done_again(launch, server):
 def test_a_jobs_error_is_one_line_and_is_not_retried(launch, server):
     assert launch.finish(toy(launch, "refuse", server)) == (1, "", "ready\njob 0 is no good\n")
     assert (launch.folder / "tries").read_text().count("0") == 1
+
+
+def test_prefect_keeps_no_result_of_a_job(launch, server):
+    assert launch.finish(toy(launch, "Parcel", server)) == (0, "0\n", "ready\n")
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "SIGTERM"])
@@ -31,14 +35,17 @@ def test_a_signal_stops_jobs_in_progress(launch, server, stop):
     launch.assert_nothing_left()
 
 
-def test_nothing_outlives_sigkill(launch):
-    process = toy(launch, "dawdle")
+def test_a_private_server_needs_no_home_folder_and_nothing_outlives_sigkill(launch):
+    (home := launch.folder / "a file").touch()  # so that not even root can write in it
+    homeless = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "TMPDIR": str(launch.folder)}
+    assert launch.finish(launch.bidforge("generate", "--help", **homeless))[::2] == (0, "")
+    process = toy(launch, "dawdle", **homeless)
     launch.until((launch.folder / "busy").exists)
     listening = [link for child in launch.processes() for link in child.net_connections() if link.status == "LISTEN"]
     assert [link.laddr.ip for link in listening] == ["127.0.0.1"]
     assert len(launch.processes()) == 4  # the flow, the server and two workers
     process.kill()
-    launch.finish(process)
+    assert launch.finish(process)[2] == "ready\n"
     launch.assert_nothing_left()
 
 

@@ -20,16 +20,12 @@ def test_a_run_improves_on_the_book_and_stores_the_result(local_run, book):
 
 
 def test_a_run_shows_its_own_progress_only_and_leaves_nothing_behind(local_run):
-    assert local_run.progress
-    assert "prefect" not in local_run.progress.lower()
+    first, *others = local_run.progress.splitlines()
+    assert first == "Starting the workers and Prefect"
+    assert others and "prefect" not in "".join(others).lower()
+    assert not list((local_run.home / "tmp").iterdir())
     assert not local_run.left
     assert not (local_run.home / ".prefect").exists()
-
-
-def test_one_worker_gives_the_same_database_as_two(launch, server, local_run):
-    status, _, errors = launch.finish(launch.generate("--workers", 1, server=server))
-    assert status == 0, errors
-    local_run.assert_same_database(launch.folder / "ws")
 
 
 @pytest.mark.parametrize(

@@ -28,16 +28,45 @@ def refuse(number):
     raise BidforgeError(f"job {number} is no good")
 
 
+class Parcel:
+    """A result whose copies can be counted."""
+
+    def __init__(self, number):
+        pass
+
+
 def main(job):
-    from bidforge.flows.generation import run_flow, starting_runner, to_stderr
+    from bidforge.flows.server import prefect_server
     from bidforge.flows.stopping import stop_on_signals
-    from bidforge.generate.profile import Profile
+    from bidforge.jobs.workers import Workers
 
     stop_on_signals()
     try:
-        with starting_runner(Profile(workers=2), os.getpid, to_stderr) as ready:
-            runner = ready()
+        with Workers(2) as pool, prefect_server() as ready:
+            from prefect import flow
+
+            from bidforge.flows.tasks import PrefectRunner, stage
+
+            class Run:
+                round = 1
+
+            @stage
+            def work(run):
+                run.results = PrefectRunner(pool).map("toy", globals()[job], range(6))
+
+            @flow
+            def toy():
+                work(run := Run())
+                if job == "Parcel":
+                    import gc
+
+                    run.results = None
+                    gc.collect()
+                    run.results = sum(type(found) is Parcel for found in gc.get_objects())
+                print(run.results)
+
+            ready()
             logging.getLogger("bidforge").warning("ready")
-            print(run_flow(lambda report: runner.map("toy", globals()[job], range(6)), runner, {}, to_stderr))
+            toy()
     except (BidforgeError, KeyboardInterrupt) as error:
         sys.exit(str(error) or "stopped")

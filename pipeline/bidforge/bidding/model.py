@@ -1,6 +1,7 @@
 """The measured part of a database: what calls show, and the weights of the trick count."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -40,7 +41,9 @@ class Model:
             for part, keys, numbers in parts
             if len(keys)
         ]
-        labels = [(f"{part}:{name}", place, []) for part, names in NAMES.items() for place, name in enumerate(names)]
+        labels: list[Any] = [
+            (f"{part}:{name}", place, []) for part, names in NAMES.items() for place, name in enumerate(names)
+        ]
         return pl.concat([*frames, pl.DataFrame(labels, MODEL_SCHEMA, orient="row")])
 
     @staticmethod

@@ -1,15 +1,13 @@
 """`bidforge generate`"""
 
 import argparse
-import os
-import time
 from dataclasses import asdict
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bidforge.cli.options import add_json, add_workspace, number, print_json
 from bidforge.flows.stopping import stop_on_signals
-from bidforge.jobs.workers import ONE_BLAS_THREAD
 
 if TYPE_CHECKING:
     from bidforge.generate.profile import Profile
@@ -25,26 +23,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_run_options(parser: argparse.ArgumentParser, minutes_help: str) -> None:
     parser.add_argument("--minutes", type=float, metavar="M", help=minutes_help)
-    parser.add_argument("--system", metavar="NAME_OR_FILE", help="sayc, 2over1, goren or a system file")
+    parser.add_argument("--system", metavar="NAME_OR_FILE", help="the name of a shipped system, or a system file")
     parser.add_argument("--config", type=Path, metavar="FILE", help="a TOML profile; these options override it")
     parser.add_argument("--workers", type=int, metavar="N", help="worker processes (default: one a core)")
-    add_workspace(parser)
+    add_workspace(parser, writes=True)
     add_json(parser)
 
 
 def begin(args: argparse.Namespace, **flags: object) -> "Profile":
     """Set this process up for a long run, and read the profile that the options give."""
     stop_on_signals()
-    os.environ.update(ONE_BLAS_THREAD)  # the workers have the cores, and sums then round alike everywhere
     from bidforge.flows.profiles import load_profile
 
     return load_profile(args.config, minutes=args.minutes, system=args.system, workers=args.workers, **flags)
 
 
 def run(args: argparse.Namespace) -> None:
-    started = time.monotonic()
+    started = datetime.now(UTC)
     profile = begin(args, seed=args.seed, from_scratch=args.from_scratch)
-    from bidforge.flows.generation import run_generation
+    from bidforge.flows.launching import run_generation
 
     summary = run_generation(args.workspace, profile, started)
     if args.json:

@@ -26,12 +26,14 @@ def run(args: argparse.Namespace) -> int:
     if args.minutes is None and args.config is None:
         args.minutes = NIGHT_MINUTES
     profile = begin(args)
-    from bidforge.flows.scheduling import checked_schedule, run_night, serve_nights
-
     if not args.once:
+        from bidforge.flows.scheduling import checked_schedule, serve_nights
+
         schedule = checked_schedule(args.cron, args.timezone)
         serve_nights(args.workspace, profile, schedule, args.port, lambda facts: _announce(facts, args.json))
         raise KeyboardInterrupt  # nothing else ends it
+    from bidforge.flows.launching import run_night
+
     night = run_night(args.workspace, profile)
     if night.error:
         raise BidforgeError(night.error)
@@ -48,4 +50,6 @@ def _announce(facts: dict[str, str], as_json: bool) -> None:
     else:
         print(f'Running at "{facts["cron"]}" ({facts["timezone"]}) until stopped. Reports go to {facts["reports"]}')
         print(f"Deployment {facts['deployment']} on {facts['server'].removesuffix('/api')}")
+        if "password_file" in facts:
+            print(f"The password for those pages is in {facts['password_file']}")
     sys.stdout.flush()

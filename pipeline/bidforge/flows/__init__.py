@@ -4,11 +4,9 @@ Prefect reads its settings as it is imported, so ours are put in place here. The
 """
 
 import os
-from pathlib import Path
 
-from platformdirs import user_cache_path
+from bidforge.caches import cache_folder
 
-OWN_HOME = user_cache_path("bidforge") / "prefect"
 QUIET = {
     "DO_NOT_TRACK": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
@@ -20,6 +18,6 @@ QUIET = {
 
 for _name, _value in QUIET.items():
     os.environ.setdefault(_name, _value)
-if "PREFECT_HOME" not in os.environ and not (Path.home() / ".prefect").exists():  # Prefect would create it
-    OWN_HOME.mkdir(parents=True, exist_ok=True)
-    os.environ["PREFECT_HOME"] = str(OWN_HOME)
+# Prefect would create its home. Unlike pathlib, these calls allow for a home folder that is unknown or closed to us.
+if not os.path.isdir(os.path.expanduser("~/.prefect")) and (_home := cache_folder("prefect")):  # noqa: PTH111, PTH112
+    os.environ.setdefault("PREFECT_HOME", str(_home))

@@ -1,22 +1,23 @@
-"""Serving the nightly flow on a cron schedule, or running one night now."""
+"""Serving the nightly flow on a cron schedule."""
 
 import hashlib
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from zoneinfo import available_timezones
 
 from filelock import FileLock, Timeout
-from httpx import HTTPError
 from platformdirs import user_state_path
-from prefect import flow
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.schedules import Cron
+from prefect.settings import get_current_settings
 from tzlocal import get_localzone_name
 
+from bidforge.caches import cache_folder
 from bidforge.errors import BidforgeError, did_you_mean
-from bidforge.flows.generation import check_inputs
-from bidforge.flows.nightly import FLOW_NAME, NIGHTS, Night, nightly, one_night
-from bidforge.flows.server import prefect_server, server_error
+from bidforge.flows.launching import check_inputs
+from bidforge.flows.nightly import NIGHTS, nightly
+from bidforge.flows.server import PASSWORD, prefect_server, server_error
 from bidforge.generate.profile import Profile
 from bidforge.store.workspace import Workspace
 
@@ -35,6 +36,19 @@ def checked_schedule(cron: str, timezone: str | None) -> CronSchedule:
         ) from None
 
 
+def _server_home(name: str) -> Path:
+    """SQLite needs a local disk, and the workspace may be on a shared one."""
+    home = user_state_path("bidforge") / "prefect" / name
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=home).close()
+    except OSError:
+        if spare := cache_folder(f"prefect/{name}"):
+            return spare
+        raise
+    return home
+
+
 def serve_nights(workspace: Path, profile: Profile, schedule: CronSchedule, port: int, announce: Announce) -> None:
     """Run the nightly flow on a schedule until stopped."""
     check_inputs(workspace, profile)
@@ -44,8 +58,8 @@ def serve_nights(workspace: Path, profile: Profile, schedule: CronSchedule, port
         lock = FileLock(nights / ".schedule.lock").acquire(blocking=False)
     except Timeout:
         raise BidforgeError(f"another `bidforge schedule` is serving {nights.parent}") from None
-    # SQLite needs a local disk, and the workspace may be on a shared one.
-    with lock, prefect_server(user_state_path("bidforge") / "prefect" / name, port) as server_ready:
+    home = None if get_current_settings().api.url else _server_home(name)
+    with lock, prefect_server(home, port) as server_ready:
         announce(
             {
                 "cron": schedule.cron,
@@ -53,6 +67,7 @@ def serve_nights(workspace: Path, profile: Profile, schedule: CronSchedule, port
                 "server": server_ready(),
                 "deployment": f"{nightly.name}/{name}",
                 "reports": str(nights),
+                **({"password_file": str(home / PASSWORD)} if home else {}),
             }
         )
         try:
@@ -64,15 +79,4 @@ def serve_nights(workspace: Path, profile: Profile, schedule: CronSchedule, port
                 print_starting_message=False,
             )
         except Exception as error:  # Prefect has retried for minutes by now, and wraps the cause in several ways
-            raise server_error(error) from None
-
-
-def run_night(workspace: Path, profile: Profile) -> Night:
-    """One night's work, now."""
-    with prefect_server() as server_ready:
-        check_inputs(workspace, profile)
-        server_ready()
-        try:
-            return flow(name=FLOW_NAME, persist_result=False, retries=0)(one_night)(workspace.resolve(), profile)
-        except HTTPError as error:
             raise server_error(error) from None

@@ -1,29 +1,37 @@
-"""The Prefect server that flows report to: the user's if one is configured, and otherwise our own on loopback.
+"""The Prefect server that flows report to: the user's if one is configured, or else `prefect server start` on loopback.
 
 Prefect is slow to import, so this module imports it only inside functions: a run starts its workers first.
 """
 
-import asyncio
-import gc
+import atexit
 import logging
 import os
+import runpy
+import secrets
+import shutil
 import socket
-import threading
+import sqlite3
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 
+from bidforge.caches import cache_folder
 from bidforge.errors import BidforgeError
-from bidforge.flows import OWN_HOME, QUIET
-from bidforge.jobs.workers import ONE_THREAD, Child, WorkerLost
+from bidforge.files import atomic
+from bidforge.flows import QUIET
+from bidforge.jobs.workers import ONE_THREAD, Child
 
 LOOPBACK = "127.0.0.1"
-PATIENCE_SECONDS = 10  # for a server or scheduler to answer at all
-_PASSING = {"PREFECT_SERVER_DATABASE_CONNECTION_URL": "sqlite+aiosqlite:///:memory:", "PREFECT_UI_ENABLED": "false"}
-_LASTING = {
+PATIENCE_SECONDS = 10  # for a running server to answer
+STARTING_SECONDS = 600
+DATABASE, LOG, PASSWORD = "prefect.db", "server.log", "password"  # in a private server's home
+_SETTINGS = {
     "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
-    "PREFECT_SERVER_CSRF_PROTECTION_ENABLED": "true",
+    "PREFECT_UI_API_URL": "/api",
     "PREFECT_SERVER_UI_STATIC_DIRECTORY": "ui",  # in its home, and not in the installed package
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
     "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "flow_runs",
@@ -35,13 +43,32 @@ _LASTING = {
 }
 
 
-def check_server() -> str | None:
-    """The address of the configured server, which must answer; None if there is none."""
-    from prefect.client.orchestration import get_client
+@contextmanager
+def prefect_server(home: Path | None = None, port: int = 0) -> Iterator[Callable[[], str]]:
+    """Start a server unless one is configured. Gives a function that waits for it and returns its address.
+
+    With a `home` it keeps history there, fires schedules and serves Prefect's pages. Without, it keeps nothing.
+    """
     from prefect.settings import get_current_settings, temporary_settings
 
-    if not (url := get_current_settings().api.url):
-        return None
+    logging.getLogger("bidforge").propagate = False  # our warnings must not go to Prefect's silenced console
+    if url := get_current_settings().api.url:
+        _check_server()
+        yield lambda: url
+        return
+
+    server = PrivateServer(home, port)
+    bypass = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
+    os.environ["no_proxy"] = bypass if bypass == "*" else f"{LOOPBACK},{bypass}"
+    access = {"api.url": server.url, "api.auth_string": server.password, "logging.to_api.enabled": home is not None}
+    with temporary_settings(access):  # type: ignore[arg-type]
+        yield server.ready
+
+
+def _check_server() -> None:
+    from prefect.client.orchestration import get_client
+    from prefect.settings import temporary_settings
+
     try:
         with (
             temporary_settings({"client.max_retries": 0, "api.request_timeout": PATIENCE_SECONDS}),
@@ -50,7 +77,6 @@ def check_server() -> str | None:
             client.read_flows(limit=1)
     except Exception as error:
         raise server_error(error) from None
-    return url
 
 
 def server_error(error: BaseException) -> BidforgeError:
@@ -63,99 +89,84 @@ def server_error(error: BaseException) -> BidforgeError:
     )
 
 
-@contextmanager
-def prefect_server(home: Path | None = None, port: int = 0) -> Iterator[Callable[[], str]]:
-    """Start a server unless one is configured. Gives a function that waits for it and returns its address.
+class PrivateServer:
+    """It lasts as long as this process, since Prefect sends it a run's last events as Python exits."""
 
-    With a `home` it keeps history there, fires schedules and serves Prefect's pages. Without, it serves one run from
-    memory.
-    """
-    from prefect.context import refresh_global_settings_context
-    from prefect.settings import get_current_settings
+    def __init__(self, home: Path | None, port: int) -> None:
+        self._port, self._lasting = _free_port(port), home is not None
+        self.url = f"http://{LOOPBACK}:{self._port}/api"
+        ending = ExitStack()
+        atexit.register(ending.close)
+        if home is None:
+            home = Path(tempfile.mkdtemp(prefix="bidforge-prefect-"))
+            ending.callback(shutil.rmtree, home, ignore_errors=True)
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._home, self.password = home, _password(home / PASSWORD)
 
-    logging.getLogger("bidforge").propagate = False  # our warnings must not go to Prefect's silenced console
-    if get_current_settings().api.url:
-        url = str(check_server())
-        yield lambda: url
-        return
+        # Building its tables is most of a new server's start-up, so an empty database is kept for the next.
+        cache = cache_folder("prefect")
+        self._blank = cache / f"blank-{version('prefect')}.db" if cache and not (home / DATABASE).exists() else None
+        if self._blank and self._blank.exists():
+            with atomic(home / DATABASE) as temporary:
+                shutil.copyfile(self._blank, temporary)
 
-    folder = home or OWN_HOME
-    folder.mkdir(parents=True, exist_ok=True)
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
-    settings = QUIET | (_LASTING if home else _PASSING) | {"PREFECT_HOME": str(folder)}
-    child = Child(inherited | ONE_THREAD | settings, folder)
-    child.send(_start_server, port, home is not None)
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+        own = {
+            "PREFECT_HOME": str(home),
+            "PREFECT_SERVER_API_AUTH_STRING": self.password,
+            "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": self.url.removesuffix("/api"),
+            "PYTHONUTF8": "1",  # for the log
+        }
+        with (home / LOG).open("wb") as log:
+            self._child = Child(inherited | ONE_THREAD | QUIET | _SETTINGS | own, home, log)
+        ending.callback(self._child.stop)
+        extras = [] if self._lasting else ["--no-services", "--no-ui"]
+        self._child.send(_prefect, "server", "start", "--host", LOOPBACK, "--port", str(self._port), *extras)
 
-    def ready() -> str:
-        try:
-            url = child.receive()
-        except WorkerLost:
-            raise BidforgeError(f"the Prefect server in {folder} did not start") from None
-        bypass = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
-        os.environ.update(PREFECT_API_URL=url, no_proxy=bypass if bypass == "*" else f"{LOOPBACK},{bypass}")
-        if not home:
-            os.environ.update(PREFECT_LOGGING_TO_API_ENABLED="false", PREFECT_CLIENT_CSRF_SUPPORT_ENABLED="false")
-        refresh_global_settings_context()
-        return url
+    def ready(self) -> str:
+        deadline = time.monotonic() + STARTING_SECONDS
+        while not self._listening():
+            if not self._child.alive or time.monotonic() > deadline:
+                last = (self._home / LOG).read_text("utf-8", "replace").strip().rpartition("\n")[2]
+                remedy = f"; deleting {self._home} resets it" if self._lasting else ""
+                raise BidforgeError(f"the Prefect server did not start ({last or 'it gave no reason'}){remedy}")
+            time.sleep(0.05)
+        if self._blank and not self._blank.exists():
+            with (
+                suppress(OSError, sqlite3.Error),  # it only saves time
+                atomic(self._blank) as temporary,
+                closing(sqlite3.connect(self._home / DATABASE)) as database,
+            ):
+                database.execute("VACUUM INTO ?", [str(temporary)])
+        return self.url
 
+    def _listening(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex((LOOPBACK, self._port)) == 0
+
+
+def _free_port(wanted: int) -> int:
     try:
-        yield ready
-    finally:
-        _flush_events()
-        child.stop()
-
-
-def _flush_events() -> None:
-    """Prefect would do this at exit, and wait in vain for the server that we have stopped by then."""
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
-
-    EventsWorker.drain_all(timeout=1)
-    APILogWorker.drain_all(timeout=1)
-
-
-def _start_server(port: int, lasting: bool) -> str:
-    """In the child: serve Prefect's API from a thread, and return its address once it answers."""
-    try:
-        listener = socket.create_server((LOOPBACK, port))
+        with socket.create_server((LOOPBACK, wanted)) as listener:
+            return listener.getsockname()[1]
     except OSError as error:
-        raise BidforgeError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from None
-    origin = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
-    os.environ.update(PREFECT_SERVER_CORS_ALLOWED_ORIGINS=origin, PREFECT_UI_API_URL="/api")
-
-    gc.disable()  # importing makes many objects and no garbage
-    import uvicorn
-    from prefect.server.api.server import create_app
-    from starlette.middleware.trustedhost import TrustedHostMiddleware
-
-    app = create_app(ephemeral=not lasting, final=True)
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])
-    # The lifespan replays every migration (6 s) and starts the background services. One run needs neither.
-    server = uvicorn.Server(uvicorn.Config(app, lifespan="on" if lasting else "off", log_level="critical"))
-    gc.freeze()
-    gc.enable()
-
-    async def serve() -> None:
-        if not lasting:
-            await _create_tables()
-        await server.serve([listener])
-
-    thread = threading.Thread(target=asyncio.run, args=(serve(),), daemon=True)
-    thread.start()
-    while not server.started:
-        if not thread.is_alive():
-            raise BidforgeError(f"the Prefect server did not start; deleting {Path.cwd()} resets it")
-        time.sleep(0.01)
-    return f"{origin}/api"
+        raise BidforgeError(f"cannot listen on port {wanted}: {os.strerror(error.errno or 0)}") from None
 
 
-async def _create_tables() -> None:
-    from prefect.server.database import provide_database_interface
-    from sqlalchemy.schema import CreateIndex, CreateTable
+def _password(path: Path) -> str:
+    """Whoever reaches a Prefect server can run code through it: other users, and other sites' pages in a browser."""
+    if not path.exists():
+        with atomic(path) as temporary:
+            temporary.touch(0o600)
+            temporary.write_text(f"bidforge:{secrets.token_urlsafe(18)}\n")
+    return path.read_text().strip()
 
-    database = provide_database_interface()
-    async with (await database.engine()).begin() as connection:
-        for table in database.Base.metadata.tables.values():
-            await connection.execute(CreateTable(table))
-            for index in table.indexes:
-                await connection.execute(CreateIndex(index, if_not_exists=True))  # Prefect declares one twice
+
+def _prefect(*words: str) -> None:
+    """In the child: `python -m prefect`. As a command of its own, it would outlive a parent that was killed."""
+    sys.argv[1:] = words
+    try:
+        runpy.run_module("prefect", run_name="__main__", alter_sys=True)
+    except Exception as error:
+        sys.exit(str(error).partition("\n")[0])
+    sys.exit()

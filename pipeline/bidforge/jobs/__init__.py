@@ -1,1 +1,1 @@
-"""Where jobs run: the runner that a stage is given, and the pool of worker processes."""
+"""Where jobs run: the runner that a stage is given, and the pools of workers, local or on Dask."""

@@ -19,6 +19,22 @@ class Runner(Protocol):
         ...
 
 
+class WorkerPool(Protocol):
+    """Processes that take jobs from any number of threads."""
+
+    count: int
+
+    def wait_until_warm(self, seconds: float | None = None) -> bool:
+        """Whether the kernels have been compiled or loaded within this time."""
+        ...
+
+    def call(self, function: Callable[..., Returned], *arguments: object) -> Returned: ...
+
+    def stop(self) -> None:
+        """Abandon the jobs in progress, and take no more."""
+        ...
+
+
 class InProcess:
     """Does the jobs one after another, here."""
 

@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Self, TypeVar
+from typing import IO, Any, Self, TypeVar
 
 from bidforge.errors import BidforgeError
 
@@ -37,14 +37,19 @@ class WorkerLost(BidforgeError):
 class Child:
     """One process, which does one call at a time and keeps its modules' state between calls."""
 
-    def __init__(self, environment: Mapping[str, str], folder: Path | None = None) -> None:
+    def __init__(
+        self, environment: Mapping[str, str], folder: Path | None = None, log: IO[bytes] | None = None
+    ) -> None:
         self._process: Any = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import _answer_calls; _answer_calls()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=log,
             env=environment,
             cwd=folder,
-            process_group=0,  # Ctrl-C reaches the parent alone, which stops things in order
+            # Ctrl-C reaches the parent alone, which stops things in order. Windows has its own word for that.
+            process_group=0,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
     @property
@@ -53,7 +58,7 @@ class Child:
 
     def send(self, function: Callable[..., object], *arguments: object) -> None:
         call = pickle.dumps((function, arguments))
-        with suppress(BrokenPipeError):  # receive() reports it
+        with suppress(OSError):  # a broken pipe; receive() reports it
             pickle.dump(call, self._process.stdin)
             self._process.stdin.flush()
 
@@ -86,18 +91,21 @@ class Workers:
         self._children = [Child(self._environment) for _ in range(count)]
         self._idle: SimpleQueue[int] = SimpleQueue()
         self._open = True
-        self.warm = threading.Event()
+        self._warm = threading.Event()
         for number in range(count):
             threading.Thread(target=self._prepare, args=(number, warm_up), daemon=True).start()
 
     def _prepare(self, number: int, warm_up: Callable[[], object]) -> None:
         if number:
-            self.warm.wait()
+            self._warm.wait()
         with suppress(Exception):  # the first real job meets the same fault, and reports it
             self._children[number].send(warm_up)
             self._children[number].receive()
         self._idle.put(number)
-        self.warm.set()
+        self._warm.set()
+
+    def wait_until_warm(self, seconds: float | None = None) -> bool:
+        return self._warm.wait(seconds)
 
     def call(self, function: Callable[..., Returned], *arguments: object) -> Returned:
         number = self._idle.get()
@@ -124,15 +132,15 @@ class Workers:
 
 
 def _answer_calls() -> None:
-    replies = os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # on Windows, loading a library blocks while standard input is read
     os.dup2(2, 1)  # whatever a job prints must not mix with the replies
     calls: SimpleQueue[bytes] = SimpleQueue()
 
     def listen() -> None:
         try:
-            with os.fdopen(0, "rb") as requests:
-                while True:
-                    calls.put(pickle.load(requests))
+            while True:
+                calls.put(pickle.load(requests))
         finally:
             os._exit(0)
 
@@ -141,9 +149,12 @@ def _answer_calls() -> None:
         try:
             function, arguments = pickle.loads(calls.get())
             reply = pickle.dumps((function(*arguments), None))
+        except SystemExit as ending:  # Python's own exit would wait for listen() to let go of its pipe
+            print(ending.code or "", file=sys.stderr, flush=True)
+            os._exit(1)
         except Exception as error:
             error.add_note(f"In a worker:\n{traceback.format_exc()}")
             reply = pickle.dumps((None, error))
-        with suppress(BrokenPipeError):  # the parent has gone, and listen() is about to exit
+        with suppress(OSError):  # the parent has gone, and listen() is about to exit
             replies.write(reply)
             replies.flush()
