@@ -19,6 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--from-scratch", action="store_true", default=None, help="start a new workspace from the authored book alone"
     )
+    parser.add_argument(
+        "--auction",
+        action="append",
+        metavar="CALLS",
+        help='fit an auction list for the next call after these, such as "1C P 1H 2D", before any other; repeatable',
+    )
 
 
 def add_run_options(parser: argparse.ArgumentParser, minutes_help: str) -> None:
@@ -40,7 +46,7 @@ def begin(args: argparse.Namespace, **flags: object) -> "Profile":
 
 def run(args: argparse.Namespace) -> None:
     started = datetime.now(UTC)
-    profile = begin(args, seed=args.seed, from_scratch=args.from_scratch)
+    profile = begin(args, seed=args.seed, from_scratch=args.from_scratch, auctions=args.auction)
     from bidforge.flows.launching import run_generation
 
     summary = run_generation(args.workspace, profile, started)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from httpx import HTTPError
@@ -16,15 +17,25 @@ from bidforge.errors import BidforgeError
 from bidforge.flows.pools import worker_pool
 from bidforge.flows.progress import progress_bar, say
 from bidforge.flows.reporting import markdown, report
-from bidforge.flows.tasks import PrefectRunner, in_flow_run
-from bidforge.generate import run as running
+from bidforge.flows.tasks import PrefectRunner, in_flow_run, stage
 from bidforge.generate.profile import Profile
+from bidforge.generate.run import Run, open_run
 from bidforge.generate.summary import Summary
 from bidforge.jobs.runner import InProcess, Runner
 from bidforge.store.workspace import Workspace
 
 ARTIFACT_KEY = "bidforge-run-summary"
 COMPILING_SECONDS = 8  # a warm-up still going after this long is compiling
+
+begin = stage(Run.begin, each_round=False)
+deal = stage(Run.deal)
+find_gaps = stage(Run.find_gaps)
+optima = stage(Run.optima)
+synthesize = stage(Run.synthesize)
+write_shards = stage(Run.write_shards)
+validate = stage(Run.validate)
+merge = stage(Run.merge)
+finish = stage(Run.finish, each_round=False)
 
 
 @flow(name="bidforge-generate", persist_result=False, retries=0)
@@ -40,13 +51,29 @@ def generation(workspace: Path, profile: Profile | None = None, started: datetim
     began = time.monotonic() - (time.time() - started.timestamp() if started else 0)
     store = flow_workspace(workspace)
     with (
-        progress_bar(began, lambda: (time.monotonic() - began) / 60 / profile.minutes, lambda: ""),
         threadpool_limits(1),
         _runner(profile) as runner,
+        open_run(store, profile, runner, report, began) as run,
+        progress_bar(began, partial(_share_done, run), lambda: run.status),
     ):
-        summary = running.generate(store, profile, runner, report, began)
-    _publish(summary)
-    return summary
+        begin(run)
+        while run.more():
+            deal(run)
+            find_gaps(run)
+            optima(run)
+            synthesize(run)
+            write_shards(run)
+            validate(run)
+            merge(run)
+        finish(run)
+    _publish(run.summary)
+    return run.summary
+
+
+def _share_done(run: Run) -> float:
+    if run.profile.work:
+        return run.summary.rounds / run.profile.work.rounds
+    return (time.monotonic() - run.started) / (60 * run.profile.minutes)
 
 
 def flow_workspace(path: Path) -> Workspace:

@@ -21,11 +21,13 @@ if TYPE_CHECKING:
 
 
 def check_inputs(workspace: Path, profile: Profile) -> None:
-    """Report a wrong folder or a fault in the system now, rather than after the kernels have compiled."""
+    """Report a wrong folder or auction, or a fault in the system now, rather than after the kernels have compiled."""
+    from bidforge.generate.preparing import named_auctions
     from bidforge.store.workspace import Workspace
     from bidforge.systems.loading import load_system
 
     Workspace(workspace)
+    named_auctions(profile)
     if profile.system:
         load_system(profile.system)
 

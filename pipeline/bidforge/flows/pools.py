@@ -11,7 +11,7 @@ _started_early: list[WorkerPool] = []
 
 
 def _warm_up() -> None:
-    from bidforge.generate.run import warm_up
+    from bidforge.generate.warming import warm_up
 
     warm_up()
 

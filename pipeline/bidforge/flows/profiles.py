@@ -64,8 +64,8 @@ def _validated(settings: dict[str, Any], source: str) -> Profile:
 
 
 def _wording(fault: Mapping[str, Any]) -> str:
-    *table, key = fault["loc"]
-    name = ".".join(fault["loc"])
+    *table, key = place = [part for part in fault["loc"] if isinstance(part, str)]  # the rest are places in a list
+    name = ".".join(place)
     if fault["type"] == "missing":
         return f"{name} is missing"
     if fault["type"] != "extra_forbidden":

@@ -34,10 +34,15 @@ def in_flow_run() -> bool:
     return flow_run.id is not None
 
 
-def stage(function: Callable[[Run], None]) -> Callable[[Run], None]:
+def stage(function: Callable[[Run], None], *, each_round: bool = True) -> Callable[[Run], None]:
     """Make a task of a stage. A run of `find_gaps` is named like `find-gaps-round-3`."""
     name = function.__name__.replace("_", "-")
-    as_task = plain_task(function, name=name, task_run_name=name + "-round-{run.round}")
+
+    def call(run: Run) -> None:  # Prefect would take the `self` of a method for a task bound to an object
+        function(run)
+
+    call.__doc__ = function.__doc__
+    as_task = plain_task(call, name=name, task_run_name=name + "-round-{run.round}" * each_round)
 
     @wraps(function)
     def run_stage(run: Run) -> None:
