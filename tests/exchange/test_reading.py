@@ -45,6 +45,7 @@ def read(tmp_path):
         ("1NT X", "1NT! X?"),
         ("1NT X", "1NT !! =1= $25 X=2=$3?!"),
         ("1NT X", "1n\tdbl"),
+        ("1NT X", "1NT=1 X=2"),
         ("1NT X", '1NT {15-17; {\n\n[Deal "N:"] 7NT} X ; 7NT {\n% 7NT\n'),
         ("1NT X", "1NT\n\nX"),
         ("Pass\nPass Pass", "AP"),
@@ -136,9 +137,6 @@ def test_short_auctions(read, written, calls):
         (DEAL, "?", "12: board 7 left out: it has no deal"),
         ('"NS"', '"Red"', "11: board 7 left out: 'Red' is not a vulnerability"),
         ('[Dealer "E"]', '[Dealer "Q"]', "10: board 7 left out: 'Q' is not a seat"),
-        ("1NT X", "1NT -", "13: board 7 left out: '-' stands between two calls"),
-        ("4S", "8S", "13: board 7 left out: '8S' is not a call"),
-        ("4S", "1S", "13: board 7 left out: illegal auction: 1S cannot follow '1NT X'"),
     ],
 )
 def test_a_bad_record_is_reported_and_the_others_read(read, old, new, message):
@@ -147,11 +145,21 @@ def test_a_bad_record_is_reported_and_the_others_read(read, old, new, message):
     assert [problem[: len(message)] for problem in problems] == [message]
 
 
-@pytest.mark.parametrize(("old", "new"), [("4S", "^I 1S"), ("X", "^S"), ('[Auction "E"]', '[Auction "S"]')])
-def test_an_irregular_auction_is_left_out_but_its_board_is_kept(read, old, new):
-    rows, problems = read(PBN.replace(old, new))
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("4S", "^I 1S", "it has an insufficient bid"),
+        ("X", "^S", "it has an insufficient bid or a call out of turn"),
+        ('[Auction "E"]', '[Auction "S"]', "S calls first, but E is the dealer"),
+        ("1NT X", "1NT -", "'-' stands between two calls"),
+        ("4S", "8S", "'8S' is not a call"),
+        ("4S", "1S", "illegal auction: 1S cannot follow '1NT X'"),
+    ],
+)
+def test_a_bad_auction_is_left_out_but_its_board_is_kept(read, old, new, message):
+    rows, (problem,) = read(PBN.replace(old, new))
     assert rows == [("E", "NS", DEAL, "")]
-    assert problems[0].startswith("5: auction left out")
+    assert problem.startswith(f"5: board 7: auction left out: {message}")
 
 
 @pytest.mark.parametrize(
@@ -187,9 +195,38 @@ def test_lin_rooms_may_share_a_deal(read):
 
 
 def test_a_bad_lin_record_is_reported(read):
-    rows, problems = read(LIN + LIN.replace("SAK2", "SAK") + LIN.replace("4S", "1S") + LIN)
-    assert rows == [CLEAN, CLEAN]
-    assert [problem[:20] for problem in problems] == ["2: board 7 left out:", "3: board 7 left out:"]
+    rows, problems = read(
+        LIN + LIN.replace("SAK2", "SAK") + LIN.replace("|4S|", "|1S|") + LIN.replace("|4S|", "|4Z|") + LIN
+    )
+    assert rows == [CLEAN, *[("E", "NS", DEAL, "")] * 2, CLEAN]
+    assert [problem[:19] for problem in problems] == [
+        "2: board 7 left out",
+        "3: board 7: auction",
+        "4: board 7: auction",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("", ""),
+        ("&", "&amp;"),
+        ("sak2hkq2da432cj32", "CJ32DA432HKQ2SAK2"),
+        ("1nd", "{A%20lesson|p}-1n(15-17, no 5c major)x!"),
+        ("https:", '<iframe src="https:'),
+        ("&d=e&v=n&b=7", "&b=2"),
+        ("?", "?nn=Ann&w=ha876543c987654&"),
+    ],
+)
+def test_hand_viewer_links_that_give_seats(read, old, new):
+    seats = "n=sak2hkq2da432cj32&e=sqjt9hjt9dkqjcakq&s=s876543dt98765ct"
+    link = f"https://www.bridgebase.com/tools/handviewer.html?{seats}&d=e&v=n&b=7&a=1nd4sppp\n".replace(old, new)
+    assert read(link + LIN + link) == ([CLEAN] * 3, [])
+
+
+def test_small_cards_are_shared_out(read):
+    rows, _ = read(PBN.replace(DEAL, "N:AKx.KQx.Axxx.Jxx QJT9.JT9.KQJ.AKQ xxxxxx..Txxxxx.T -"))
+    assert rows == [CLEAN]
 
 
 @pytest.mark.parametrize("text", ["", "hello", '[Deal ""]', PBN.replace("AK2.", "A.")])

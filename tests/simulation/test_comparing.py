@@ -20,7 +20,11 @@ def boards(deals):
     return replace(boards_from(deals[:200], 1, seed=1), dealer=np.arange(200) % 4)
 
 
-@pytest.mark.parametrize("games", [pbn_games, lin_games])
+def pbn_text(*arguments):
+    return b"".join(pbn_games(*arguments)).decode("latin-1").replace("\r\n", "\n")
+
+
+@pytest.mark.parametrize("games", [pbn_text, lin_games])
 def test_what_is_written_reads_back_and_agrees(book, boards, games, tmp_path):
     auctions = book.play(boards)
     (tmp_path / "boards").write_text("".join(games(boards, auctions, book)), "utf-8")
@@ -45,7 +49,7 @@ def test_only_incomplete_tables_are_solved(boards, tmp_path):
 def test_explanations_stay_inside_their_fields(database_of, boards, tmp_path):
     database = database_of(("", "1C", {}, {"explanation": 'a "b"]\n\n[Deal |mb|7N| \\', "alert": True}))
     auctions = database.play(boards[:2])
-    pbn, lin = ("".join(games(boards[:2], auctions, database)) for games in (pbn_games, lin_games))
+    pbn, lin = ("".join(games(boards[:2], auctions, database)) for games in (pbn_text, lin_games))
     assert "1C =1= Pass Pass Pass\n" + r'[Note "1:a \"b\"] [Deal |mb|7N| \\"]' in pbn
     assert 'mb|1C!|an|a "b"] [Deal /mb/7N/ \\|mb|p|' in lin
 

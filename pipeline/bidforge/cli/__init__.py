@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `add_arguments(parser)` and `run(args)`, imported only when used."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -23,6 +24,7 @@ COMMANDS = {
     "deal": "deal boards that meet conditions",
     "simulate": "compare calls or contracts by double dummy",
     "export": "write a snapshot",
+    "serve": "answer requests for bids and explanations over HTTP",
     "history": "list the versions of the database",
     "diff": "list the entries that differ between two versions",
     "rollback": "make an old version current again",
@@ -33,11 +35,14 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):  # on Windows a pipe or a file would get a code page with no suit symbols
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="bidforge", description="Write, check and use a bridge bidding database.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, job in COMMANDS.items():
-        command = commands.add_parser(name, help=job, description=job.capitalize() + ".")
+        command = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
         if words[:1] == [name]:
             module = import_module(f"bidforge.cli.{name}")
             module.add_arguments(command)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
-from urllib.parse import unquote_plus
+from urllib.parse import parse_qsl, unquote_plus
 
 from bidforge.bridge.calls import PASS, parse_call
-from bidforge.bridge.cards import NORTH, SOUTH
-from bidforge.errors import BidforgeError
+from bidforge.bridge.cards import NORTH, SEATS, SOUTH
+from bidforge.errors import AuctionError, BidforgeError
 from bidforge.exchange.records import (
     BoardRecord,
     RecordFault,
@@ -26,6 +26,8 @@ _TOKEN = re.compile(
     rf"(?:(?!{_WANTED})\w\w\|{_VALUE}\|?|\s++|(?!\w\w\|)[^|\s]*+\|?)*+(?:(\w\w)\|({_VALUE})\|?|\Z)", re.I
 )
 _LINK = re.compile(r"^.*?[?&]lin=([^&\n]*).*|^\w\w%7C.*", re.I | re.M)
+_SEATS_LINK = re.compile(r"^[^?\n]*+\?(?=(?:.*&(?:amp;)?)?[nesw]=[shdc])(.*)", re.I | re.M)
+_ASIDE = re.compile(r"\{[^{}]*+\}|\([^()]*+\)")  # a comment, or a call's explanation
 _SUITS = re.compile(r"S([^H]*+)H([^D]*+)D([^C]*+)C(.*)")
 _CALL = re.compile(r"[1-7](?:NT|.)|PASS|DBL|RDBL|XX|[^\s!?*,\-]")
 
@@ -67,8 +69,20 @@ def _dotted(hand: str) -> str:
     return hand if hand.upper().strip("SHDC ") else ""
 
 
+def _seats_as_lin(link: re.Match[str]) -> str:
+    """A link of the form `?n=…&e=…&s=…&d=n&v=-&b=1&a=1sp4sppp`, on its one line."""
+    query = link[1].replace("&amp;", "&").partition('"')[0].strip().rstrip("]>'")
+    given = {name.lower(): " ".join(value.replace("|", " ").split()) for name, value in parse_qsl(query)}
+    dealer = dict(zip(SEATS, DEALERS, strict=True)).get(given.get("d", "")[:1].upper(), "9" if "d" in given else "0")
+    hands = ",".join(given.get(seat, "").replace(",", "") for seat in "swne")
+    tags = {"md": dealer + hands, "ah": given.get("b"), "sv": given.get("v"), "mb": _ASIDE.sub("", given.get("a", ""))}
+    return "".join(f"{name}|{value}|" for name, value in tags.items() if value)
+
+
 def read_lin(text: str) -> Iterator[BoardRecord | RecordFault]:
     """Each game that has a deal, or why it cannot be read."""
+    if "?" in text and "=" in text:
+        text = _SEATS_LINK.sub(_seats_as_lin, text)
     if "lin=" in text or "|" not in text:
         text = _LINK.sub(lambda link: unquote_plus(link[1] or link[0]).replace("\n", " "), text)
     line, counted = 1, 0
@@ -91,12 +105,16 @@ def read_lin(text: str) -> Iterator[BoardRecord | RecordFault]:
             if not deal[len(digit) :].strip(", "):
                 raise BidforgeError("it has no deal")
             if digit not in "01234":
-                raise BidforgeError(f"{digit!r} is not a dealer (use 1 to 4 for South, West, North, East)")
+                raise BidforgeError("its dealer is not a seat (in `md`, use 1 to 4 for South, West, North, East)")
             dealer = usual_dealer(label, NORTH) if digit in "0" else DEALERS.index(digit)
             hands = read_hands([_dotted(hand) for hand in deal[len(digit) :].rstrip(", ").split(",")], SOUTH)
             vul = read_vulnerability(tags["sv"][0] or "o" if "sv" in tags else "", label)
-            calls = without_spare_passes(list(chain.from_iterable(map(_calls, game.calls))))
         except BidforgeError as error:
             yield RecordFault.left_out(line, label, error)
-        else:
-            yield BoardRecord(line, label, dealer, vul, hands, bytes(calls))
+            continue
+        try:
+            calls = without_spare_passes(list(chain.from_iterable(map(_calls, game.calls))))
+        except AuctionError as error:
+            yield RecordFault.auction_left_out(line, label, error)
+            calls = []
+        yield BoardRecord(line, label, dealer, vul, hands, bytes(calls))

@@ -36,7 +36,7 @@ _MORE_ROWS = r"\n\s*+(?=(?i:[1-7][CDHSN]T?|pass|xx?|ap|[NESW])\b)"  # after an e
 _SKIPPED = rf'\[(?!\s*+{_WANTED}\s*+")(?:\s*+\w++\s*+"(?:[^"\n]*+"\](?:\n(?=\[))?|.*?"\s*+\]|.*))?|{_TEXT}'
 _TAG = rf'\[\s*+(\w++)\s*+"(?:(.*?)"\s*+\]|.*)((?:{_TEXT}|{_MORE_ROWS})*+)'
 _TOKEN = re.compile(rf"(?:{_SKIPPED})*+(?:{_TAG}|\n\s*\n|\Z)")
-_ANNOTATION = re.compile(rf'{_COMMENT}|"[^"\n]*"|=[^=\s]*=|\$\d+|!|\?|\*|\+|,')
+_ANNOTATION = re.compile(rf'{_COMMENT}|"[^"\n]*"|=[^=\s]*=|=\d+|\$\d+|!|\?|\*|\+|,')
 _ALL_PASS, _NOT_YET, _IRREGULAR, _NO_CALL = range(-4, 0)
 _STRAINS = {"C": 0, "D": 1, "H": 2, "S": 3, "N": 4, "NT": 4}
 _COLUMNS = ("declarer", "denomination", "result")
@@ -115,8 +115,8 @@ def _call(word: str) -> int:
         return _NO_CALL
 
 
-def _auction(section: str) -> tuple[int, list[int] | None]:
-    """How many seats wait before the first call, and the calls: None if the table accepted an irregularity."""
+def _auction(section: str) -> tuple[int, list[int]]:
+    """How many seats wait before the first call, and the calls."""
     words = _words(section)
     calls = list(map(_call, words))
     if min(calls, default=0) >= 0:
@@ -132,7 +132,7 @@ def _auction(section: str) -> tuple[int, list[int] | None]:
         elif call == _ALL_PASS:
             made = passed_out(made)
         elif call == _IRREGULAR:
-            return waiting, None
+            raise AuctionError("it has an insufficient bid or a call out of turn")
         elif is_closed(made):  # what follows is not part of the game
             break
         else:
@@ -174,26 +174,25 @@ def read_pbn(text: str) -> Iterator[BoardRecord | RecordFault]:
             vul = read_vulnerability(values.get("vulnerable", ""), label)
             reading = "dealer"
             dealer = None if dealer_tag in _UNKNOWN else _seat(dealer_tag)
-            reading = "auction"
-            waiting, calls = _auction(game.get("auction", _ABSENT)[1])
-            column = values.get("auction", "")
-            caller = dealer if column in _UNKNOWN else (_seat(column) + waiting) % 4
         except BidforgeError as error:
             yield RecordFault.left_out(line_of(reading), label, error)
             continue
+        at, column = line_of("auction" if "auction" in game else "deal"), values.get("auction", "")
+        caller = None
+        try:
+            caller = None if column in _UNKNOWN else _seat(column)
+            waiting, calls = _auction(game.get("auction", _ABSENT)[1])
+            caller = dealer if caller is None else (caller + waiting) % 4
+            if calls and caller is not None and dealer not in (None, caller):
+                raise AuctionError(f"{SEATS[caller]} calls first, but {SEATS[dealer or 0]} is the dealer")
+        except BidforgeError as error:
+            yield RecordFault.auction_left_out(at, label, error)
+            calls = []
         if dealer is None:
             dealer = usual_dealer(label, first_seat) if caller is None else caller
-        at = line_of("auction" if "auction" in game else "deal")
-        if calls is None:
-            yield RecordFault(at, "auction left out: it has an insufficient bid or a call out of turn")
-        elif calls and caller not in (None, dealer):
-            yield RecordFault(
-                at, f"auction left out: {SEATS[caller or 0]} calls first, but {SEATS[dealer]} is the dealer"
-            )
-            calls = None
         table = game.get("optimumresulttable", _ABSENT)[1]
         heading = values["optimumresulttable"] if table.strip() else game.get("doubledummytricks", _ABSENT)[0]
-        yield BoardRecord(at, label, dealer, vul, hands, bytes(calls or ()), (heading, table.strip()))
+        yield BoardRecord(at, label, dealer, vul, hands, bytes(calls), (heading, table.strip()))
 
 
 def read_table(heading: str, rows: str) -> np.ndarray | None:

@@ -30,7 +30,7 @@ from bidforge.solving.solver import solve
 MAX_MEGABYTES = 500
 MAX_SOLVED = 20_000  # deals for one command: about an hour and a half of CPU time
 _LEGAL = -1
-_PBN_DEAL, _LIN_DEAL = re.compile(r'\[\s*(?i:deal)\s*"'), re.compile(r"md(?:\||%7C)", re.IGNORECASE)
+_PBN_DEAL, _LIN_DEAL = re.compile(r'\[\s*(?i:deal)\s*"'), re.compile(r"md(?:\||%7C)|[?&;][nesw]=[shdc]", re.IGNORECASE)
 
 
 def announce_solving(deals: int, notify: Callable[[str], object]) -> None:
@@ -102,13 +102,11 @@ def read_boards(path: Path) -> BoardFile:
 
     recorded, faults = _auctions(records)
     if (faults != _LEGAL).any():
-        checked = list(zip(records, faults.tolist(), strict=True))
-        records = [record for record, fault in checked if fault == _LEGAL]
-        problems += [
-            RecordFault.left_out(record.line, record.label, illegal_call(record.calls, fault))
-            for record, fault in checked
-            if fault != _LEGAL
-        ]
+        for place in np.flatnonzero(faults != _LEGAL).tolist():
+            record = records[place]
+            cause = illegal_call(record.calls, faults[place])
+            problems.append(RecordFault.auction_left_out(record.line, record.label, cause))
+            records[place] = record._replace(calls=b"")
         recorded, _ = _auctions(records)
     messages = [f"{path}:{line}: {message}" for line, message in sorted(problems)]
     if not records:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from bidforge.bridge.calls import PASS
-from bidforge.bridge.cards import DECK, RANKS, SUIT_BITS, check_disjoint, parse_hand
+from bidforge.bridge.cards import DECK, RANKS, SUIT_BITS, Whole, parse_hand, parse_hands
 from bidforge.errors import BidforgeError, HandError
 
 _VULNERABILITIES = {
@@ -26,6 +26,10 @@ class RecordFault(NamedTuple):
     @staticmethod
     def left_out(line: int, label: str, cause: Exception) -> "RecordFault":
         return RecordFault(line, f"{f'board {label[:20]}' if label else 'record'} left out: {cause}")
+
+    @staticmethod
+    def auction_left_out(line: int, label: str, cause: object) -> "RecordFault":
+        return RecordFault(line, f"{f'board {label[:20]}: ' if label else ''}auction left out: {cause}")
 
 
 class BoardRecord(NamedTuple):
@@ -60,11 +64,13 @@ def read_hands(texts: Sequence[str], first: int) -> tuple[int, ...]:
     if len(texts) > 4:
         raise HandError(f"the deal has {len(texts)} hands")
     hands = [*map(_hand, texts), 0, 0, 0, 0][:4]
-    if rest := DECK ^ (hands[0] | hands[1] | hands[2] | hands[3]):
-        check_disjoint(hands)
-        if hands.count(0) > 1:
-            raise HandError(f"the deal gives only {4 - hands.count(0)} of the four hands")
-        hands[hands.index(0)] = rest
+    if hands[0] | hands[1] | hands[2] | hands[3] != DECK:
+        given = [seat for seat in range(4) if hands[seat]]
+        for seat, hand in zip(given, parse_hands([texts[seat] for seat in given]), strict=True):
+            hands[seat] = hand  # read together, they share out the small cards
+        if len(given) < 3:
+            raise HandError(f"the deal gives only {len(given)} of the four hands")
+        hands = [hand or DECK - sum(hands) for hand in hands]
     return tuple(hands[-first:] + hands[:-first])
 
 
@@ -73,18 +79,22 @@ def _board_number(label: str) -> int:
     return int(found[0]) if found else 0
 
 
+def standard_board(number: Whole) -> tuple[Whole, Whole]:
+    """The dealer and the vulnerability that the laws give a board, counting from 1."""
+    place = number - 1
+    return place % 4, (place + place // 4) % 4
+
+
 def usual_dealer(label: str, otherwise: int) -> int:
-    """The dealer that the laws give a board with this number."""
     number = _board_number(label)
-    return (number - 1) % 4 if number else otherwise
+    return standard_board(number)[0] if number else otherwise
 
 
 def read_vulnerability(text: str, label: str) -> int:
     """A board's vulnerability. Where the file does not say, it is what the laws give the board's number."""
     word = text.strip().lower()
     if word in ("", "?"):
-        place = max(_board_number(label) - 1, 0)
-        return (place + place // 4) % 4
+        return standard_board(_board_number(label) or 1)[1]
     if word not in _VULNERABILITIES:
         raise BidforgeError(f"{text[:20]!r} is not a vulnerability (use None, NS, EW or All)")
     return _VULNERABILITIES[word]

@@ -1,6 +1,5 @@
 """A database as one browsable page: the frequent auctions, then every entry, filed by auction and by situation."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -8,7 +7,6 @@ from pathlib import Path
 
 import polars as pl
 from jinja2 import Environment
-from markupsafe import Markup, escape
 
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import Entry, from_frame
@@ -16,11 +14,10 @@ from bidforge.bidding.patterns import OPENING, parse_pattern
 from bidforge.bidding.situations import POSITIONS, SITUATION_INDEX
 from bidforge.bidding.wording import describe_where, instruction
 from bidforge.bridge.calls import CALL_NAMES, PASS
-from bidforge.bridge.cards import SUIT_SYMBOLS
 from bidforge.exchange.frequent import Turn, in_book_order, meanings, merged_text
+from bidforge.exchange.pages import symbols
 
 MAX_EXACT_ENTRIES = 20_000  # a browser slows past this
-_BID = re.compile(r"\b([1-7])([CDHS])\b")
 
 
 @dataclass(frozen=True)
@@ -29,13 +26,6 @@ class Listing:
 
     heading: str
     entries: list[Entry]
-
-
-def symbols(text: str) -> Markup:
-    """Text as text, with suit symbols in its bids."""
-    return Markup(
-        _BID.sub(lambda bid: f'{bid[1]}<i class="{bid[2]}">{SUIT_SYMBOLS["CDHS".index(bid[2])]}</i>', escape(text))
-    )
 
 
 def _auction(calls: Sequence[int]) -> str:

@@ -3,6 +3,7 @@
 Every deal is drawn uniformly and then kept or thrown away whole, so the sample is unbiased.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -136,6 +137,13 @@ def _draw(request: Request, count: int, rng: np.random.Generator) -> Boards:
 
 def deal_boards(database: Database, request: Request, count: int, seed: Seed, patience: float = 1) -> Boards:
     """`count` independent boards of the kind requested. `patience` multiplies the work that a search may take."""
+    return search(database, request, count, seed, patience)[0]
+
+
+def search(
+    database: Database, request: Request, count: int, seed: Seed, patience: float, most_work: float = math.inf
+) -> tuple[Boards, int]:
+    """The boards, and the work that they took. `most_work` is a further limit, for each board."""
     if not 1 <= count <= MAX_DEALS:
         raise BidforgeError(f"the number of deals must be from 1 to {MAX_DEALS:,}")
     if not 0 < patience <= MAX_PATIENCE:
@@ -162,8 +170,8 @@ def deal_boards(database: Database, request: Request, count: int, seed: Seed, pa
             hands, dealer, vul = (
                 np.concatenate(part)[:count] for part in zip(*((b.hands, b.dealer, b.vul) for b in kept), strict=True)
             )
-            return Boards.unsolved(hands, dealer, vul)
-        if work / (found + _LUCK) > patience * min(RAREST, MOST_WORK / count):
+            return Boards.unsolved(hands, dealer, vul), work
+        if work / (found + _LUCK) > min(patience * RAREST, patience * MOST_WORK / count, most_work):
             break
         boards = _draw(request, min(tried, _LARGEST_BATCH), rng)
 

@@ -1,0 +1,1 @@
+"""Bids and explanations as JSON over HTTP."""
