@@ -7,13 +7,12 @@ import warnings
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
 from bidforge.caches import cache_folder
 
-F = TypeVar("F", bound=Callable[..., Any])
 Record = Any  # one element of a structured array; the dtype beside each use names its fields
 
 # Kernels pass these where a narrower integer or a literal would compile a second copy of the function that they call.
@@ -62,7 +61,7 @@ def _fingerprint(module: str) -> str:
     return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
 
 
-def _compile(function: F, **options: bool) -> F:
+def _compile[F: Callable[..., Any]](function: F, **options: bool) -> F:
     if _interpreted:
         return function
     import numba
@@ -86,27 +85,27 @@ def _compile(function: F, **options: bool) -> F:
         config.CACHE_DIR = theirs
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that allocates nothing. Without reference counting, passing arrays is free."""
     return _compile(function, _nrt=False, forceinline=False)  # or it would inherit its caller's choice
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """A kernel that is merged into its callers: for small functions on the hottest paths."""
     return _compile(function, _nrt=False, forceinline=True)
 
 
-def formula(function: F) -> F:
+def formula[F: Callable[..., Any]](function: F) -> F:
     """A line of arithmetic that stays plain Python, for numbers and arrays alike, and that kernels may call too."""
     _formulas.append(function)
     return function
 
 
-def out_of_line(function: F) -> F:
+def out_of_line[F: Callable[..., Any]](function: F) -> F:
     """An inlined function as an ordinary kernel, for callers that would only be slower to compile with it merged in."""
     return kernel(getattr(function, "py_func", function))
 
 
-def allocating(function: F) -> F:
+def allocating[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that creates arrays."""
     return _compile(function, forceinline=False)

@@ -82,7 +82,7 @@ def announced_run(workspace, profile, pipe):
         setattr(owner, name, announcing(getattr(owner, name), stage))
     try:
         generate(Workspace(workspace), profile, InProcess(), lambda line: None, time.monotonic())
-    except (BidforgeError, OSError):  # which the command prints as one line
+    except BidforgeError, OSError:  # which the command prints as one line
         sys.exit(2)
     pipe.send(DONE)
 

@@ -9,11 +9,11 @@ import sys
 from dataclasses import replace
 
 import numpy as np
-from bidforge.simulation.opponents import HABITS, with_habits
 
 from bidforge.bridge.boards import random_boards
 from bidforge.match.duplicate import match_after_self_play
 from bidforge.simulation.estimator import estimate
+from bidforge.simulation.opponents import HABITS, with_habits
 from bidforge.store.opening import open_database
 
 

@@ -1,6 +1,6 @@
 """Requests a second that `bidforge serve` answers on loopback: python tests/benchmarks/serving.py [WORKSPACE]
 
-The questions are the decisions of self-play, each with a new hand. Times are the server's own CPU seconds, and the clock.
+The questions are the decisions of self-play, each with a new hand. Times are by the clock, and the server's CPU.
 """
 
 import json

@@ -49,7 +49,7 @@ class Bidder:
         self.database = database
 
     @classmethod
-    def open(cls, path: str | PathLike[str] | None = None) -> "Bidder":
+    def open(cls, path: str | PathLike[str] | None = None) -> Bidder:
         """A workspace's current version, a snapshot, a system file or a shipped system; by default, SAYC."""
         from bidforge.store.opening import open_database  # the store is built on this package
 

@@ -45,11 +45,11 @@ class Database:
             self._read[row] = row_entry(self.entries.row(row, named=True))
         return self._read[row]
 
-    def book(self) -> "Database":
+    def book(self) -> Database:
         """The authored entries alone."""
         return replace(self, entries=self.entries.filter(pl.col("origin") != "generated"))
 
-    def play(self, boards: Boards, east_west: "Database | None" = None) -> Auctions:
+    def play(self, boards: Boards, east_west: Database | None = None) -> Auctions:
         """Bid the boards at all four seats, or against another database. Each call's row is in its own side's."""
         count = len(boards)
         rival, matchpoints = east_west.index if east_west else None, (self.matchpoints, (east_west or self).matchpoints)

@@ -47,7 +47,7 @@ class Model:
         return pl.concat([*frames, pl.DataFrame(labels, MODEL_SCHEMA, orient="row")])
 
     @staticmethod
-    def from_frame(frame: pl.DataFrame) -> "Model":
+    def from_frame(frame: pl.DataFrame) -> Model:
         def read(part: str, width: int) -> tuple[np.ndarray, np.ndarray]:
             rows = frame.filter(pl.col("part") == part).sort("key")
             if (rows["numbers"].list.len() != width).any():

@@ -42,7 +42,7 @@ class Auctions:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
     @staticmethod
-    def from_lists(auctions: Sequence[Sequence[int]], dealers: Sequence[int]) -> "Auctions":
+    def from_lists(auctions: Sequence[Sequence[int]], dealers: Sequence[int]) -> Auctions:
         calls = np.array([call for auction in auctions for call in auction], np.uint8)
         starts = np.cumsum([0, *map(len, auctions)])
         contracts = np.array([contract_of(a, int(d)) for a, d in zip(auctions, dealers, strict=True)], CONTRACT)

@@ -25,11 +25,11 @@ class Deals:
     def __len__(self) -> int:
         return len(self.hands)
 
-    def __getitem__(self, chosen: slice | np.ndarray) -> "Deals":
+    def __getitem__(self, chosen: slice | np.ndarray) -> Deals:
         return Deals(self.hands[chosen], self.tricks[chosen])
 
     @staticmethod
-    def concat(parts: Sequence["Deals"]) -> "Deals":
+    def concat(parts: Sequence[Deals]) -> Deals:
         return Deals(np.concatenate([part.hands for part in parts]), np.concatenate([part.tricks for part in parts]))
 
 
@@ -46,12 +46,12 @@ class Boards:
     def __len__(self) -> int:
         return len(self.hands)
 
-    def __getitem__(self, chosen: slice | np.ndarray) -> "Boards":
+    def __getitem__(self, chosen: slice | np.ndarray) -> Boards:
         tricks = self.tricks[chosen] if len(self.tricks) else self.tricks
         return Boards(self.hands[chosen], self.dealer[chosen], self.vul[chosen], self.deal[chosen], tricks)
 
     @staticmethod
-    def unsolved(hands: np.ndarray, dealer: np.ndarray, vul: np.ndarray) -> "Boards":
+    def unsolved(hands: np.ndarray, dealer: np.ndarray, vul: np.ndarray) -> Boards:
         return Boards(hands, dealer, vul, np.arange(len(hands)), np.empty((0, 5, 4), np.uint8))
 
 

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from bidforge.bridge.cards import PLAIN_SYMBOLS, SUIT_SYMBOLS, Whole
+import numpy as np
+
+from bidforge.bridge.cards import PLAIN_SYMBOLS, SUIT_SYMBOLS
 from bidforge.compiled import formula
 from bidforge.errors import AuctionError
 
@@ -20,12 +22,12 @@ def bid_of(level: int, strain: int) -> int:
 
 
 @formula
-def level_of(bid: Whole) -> Whole:
+def level_of[Whole: (int, np.ndarray)](bid: Whole) -> Whole:
     return bid // 5
 
 
 @formula
-def strain_of(bid: Whole) -> Whole:
+def strain_of[Whole: (int, np.ndarray)](bid: Whole) -> Whole:
     return bid % 5
 
 

@@ -6,14 +6,12 @@ A deal is four hands, North first.
 
 import re
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from bidforge.compiled import formula
 from bidforge.errors import BidforgeError, HandError
 
-Whole = TypeVar("Whole", int, np.ndarray)  # one whole number, or an array of them
 CLUBS, DIAMONDS, HEARTS, SPADES, NOTRUMP = range(5)
 STRAIN_NAMES = ("clubs", "diamonds", "hearts", "spades", "notrump")
 SUIT_SYMBOLS = "♣♦♥♠"
@@ -34,28 +32,28 @@ _SMALL_CARDS = _RANK_BIT["T"] - 1
 
 
 @formula
-def partner_of(seat: Whole) -> Whole:
+def partner_of[Whole: (int, np.ndarray)](seat: Whole) -> Whole:
     return seat ^ 2
 
 
 @formula
-def lho_of(seat: Whole) -> Whole:
+def lho_of[Whole: (int, np.ndarray)](seat: Whole) -> Whole:
     return (seat + 1) & 3
 
 
 @formula
-def rho_of(seat: Whole) -> Whole:
+def rho_of[Whole: (int, np.ndarray)](seat: Whole) -> Whole:
     return (seat + 3) & 3
 
 
 @formula
-def side_of(seat: Whole) -> Whole:
+def side_of[Whole: (int, np.ndarray)](seat: Whole) -> Whole:
     """0 for North-South, 1 for East-West."""
     return seat & 1
 
 
 @formula
-def other_side(seat: Whole) -> Whole:
+def other_side[Whole: (int, np.ndarray)](seat: Whole) -> Whole:
     return ~seat & 1
 
 

@@ -16,8 +16,8 @@ from bidforge.bridge.calls import CALL_SLOTS, PASS, REDOUBLE
 from bidforge.bridge.scoring import SCORING_FORMS
 from bidforge.check.audit_tables import Table
 from bidforge.simulation.estimator import likely_tables
-from bidforge.simulation.reaching import Reach, from_north
-from bidforge.simulation.trying import final_contracts, gains_on, own_call, plausible_calls, sit_through, view_of
+from bidforge.simulation.reaching import Reach, final_contracts, from_north, padded, sit_through
+from bidforge.simulation.trying import gains_on, own_call, plausible_calls, view_of
 from bidforge.statistics import Estimate, by_deal
 
 DECISIONS, LAYOUTS = 1000, 800
@@ -75,7 +75,7 @@ def draw_turns(tables: Sequence[Table], count: int, rng: np.random.Generator) ->
 def audit_turn(database: Database, turn: Turn, method: Method, rng: np.random.Generator) -> Finding:
     calls = from_opening(turn.before)
     reach = Reach(database, calls, turn.rival)
-    start, auction = from_north(turn.board, (turn.seat - len(calls)) % 4), np.array(calls, np.int64)
+    start, auction = from_north(turn.board, (turn.seat - len(calls)) % 4), padded(calls)
     seating, form = reach.seating, SCORING_FORMS.index(database.scoring)
     sit_through(seating, start.hands[0], start.dealer[0], start.vul[0], auction)
     own, view = int(own_call(seating)), view_of(seating)

@@ -112,7 +112,7 @@ class Report:
         scale = {"unit": unit(self.scoring), "large_loss": LARGE_LOSS[self.scoring]}
         return dict(as_json(scale | {"figures": self.figures(), "worst": [*map(self._row, self.worst())]}))
 
-    def pbn(self) -> Iterator[str]:
+    def pbn(self) -> Iterator[bytes]:
         """The worst on their real deals, each auction ending with the call in question."""
         worst = self.worst()
         hands, dealer, vul = (

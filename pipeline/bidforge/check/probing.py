@@ -72,11 +72,11 @@ class Spot:
     vul: int  # the board's
 
     @staticmethod
-    def of(entry: Entry) -> "Spot":
+    def of(entry: Entry) -> Spot:
         calls = tuple(parse_calls(entry.test_auction))
         return Spot(calls, seen_from(len(calls), parse_vulnerability(entry.test_vul)))
 
-    def then(self, *calls: int) -> "Spot":
+    def then(self, *calls: int) -> Spot:
         return Spot((*self.calls, *calls), self.vul)
 
 

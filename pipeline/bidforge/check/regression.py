@@ -123,7 +123,7 @@ def _gap_shares(database: Database, table: Auctions) -> tuple[np.ndarray, np.nda
 
 
 def _gap_test(databases: Sequence[Database], tables: Sequence[Auctions], boards: Boards, stronger: bool) -> CheckResult:
-    (gaps, fallen), (old_gaps, old_fallen) = map(_gap_shares, databases, tables)
+    (gaps, fallen), (old_gaps, old_fallen) = map(_gap_shares, databases, tables, strict=True)
     rise = by_deal(fallen - old_fallen, boards.deal)
     worse = rise.low > 0 and rise.mean > GAP_TOLERANCE
     shares = {"gaps": gaps, "fall_through": fallen, "baseline_gaps": old_gaps, "baseline_fall_through": old_fallen}

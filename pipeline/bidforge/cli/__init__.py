@@ -19,6 +19,7 @@ COMMANDS = {
     "hands": "find test hands for the lines of a system that have none",
     "review": "accept, reject and edit candidates, in the browser or here",
     "check": "compare with a baseline, and fail on a regression",
+    "audit": "list the calls that lose most on simulation",
     "match": "play a duplicate match",
     "compare": "bid the boards of a PBN or LIN file",
     "deal": "deal boards that meet conditions",

@@ -14,7 +14,7 @@ from bidforge.check.audit_tables import Table, recorded_tables, self_play, varie
 from bidforge.cli.options import add_json, add_workspace, check_outputs, number, print_json
 from bidforge.errors import BidforgeError
 from bidforge.exchange.reading import read_boards
-from bidforge.exchange.saving import save_text
+from bidforge.exchange.saving import save_bytes
 from bidforge.store.opening import open_database
 
 MAX_DECISIONS = MAX_LAYOUTS = 100_000
@@ -66,4 +66,4 @@ def run(args: argparse.Namespace) -> None:
     else:
         print(*report.lines(), f"\nTricks are estimated. Margins are 95%. Seed {args.seed}.", sep="\n")
     if args.pbn:
-        save_text(args.pbn, report.pbn())
+        save_bytes(args.pbn, report.pbn())

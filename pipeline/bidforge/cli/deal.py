@@ -57,7 +57,8 @@ def add_request(parser: argparse.ArgumentParser, deals: int, most: int) -> None:
 
 
 def read_request(args: argparse.Namespace) -> Request:
-    written, conditions = {}, []
+    written: dict[int, str] = {}
+    conditions = []
     for seat, name in enumerate(SEAT_NAMES):
         texts = getattr(args, name.lower())
         try:

@@ -17,7 +17,7 @@ _SEATS = ("Dealer", "Second", "Third", "Fourth")
 _WHO = ("the dealer", "second hand", "third hand", "fourth hand")
 
 
-def open_for_one_auction(workspace: Path) -> "Database":
+def open_for_one_auction(workspace: Path) -> Database:
     """Open a database without loading the compiler, unless it is here already. Import kernels only after this."""
     if "numba" not in sys.modules:
         compiled.interpret()
@@ -26,7 +26,7 @@ def open_for_one_auction(workspace: Path) -> "Database":
     return open_database(workspace)
 
 
-def origin_of(entry: "Entry") -> str:
+def origin_of(entry: Entry) -> str:
     """Where to find an entry: its file's name and line, or its id."""
     place = Path(entry.source).name if entry.origin == "book" else f"{entry.origin} {entry.id}"
     return f"[{place}, {entry.convention}]" if entry.convention else f"[{place}]"

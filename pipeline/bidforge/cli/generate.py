@@ -36,7 +36,7 @@ def add_run_options(parser: argparse.ArgumentParser, minutes_help: str) -> None:
     add_json(parser)
 
 
-def begin(args: argparse.Namespace, **flags: object) -> "Profile":
+def begin(args: argparse.Namespace, **flags: object) -> Profile:
     """Set this process up for a long run, and read the profile that the options give."""
     stop_on_signals()
     from bidforge.flows.profiles import load_profile

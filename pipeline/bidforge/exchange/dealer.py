@@ -100,7 +100,7 @@ class _Reader:
         for suits in product(*([strain_of(call)] if own == role else [0, 1, 2, 3, NO_SUIT] for own in roles)):
             own = dict(zip(roles, suits, strict=True))
             tests = [self._condition(condition, own) for condition in entry.conditions]
-            cases.append(_all([*map(self._is, roles, suits), *filter(None, tests)]))
+            cases.append(_all([*map(self._is, roles, suits, strict=True), *filter(None, tests)]))
             exact &= None not in tests or cases[-1] == NO
         return _any(cases), exact
 

@@ -25,7 +25,11 @@ def lin_games(boards: Boards, auctions: Auctions | None = None, database: Databa
     for board, (deal, dealer, vul) in enumerate(rows):
         hands = ["S{}H{}D{}C{}".format(*hand.split(".")) for hand in deal[2:].split()]
         dealt = DEALERS[dealer] + ",".join(hands[SOUTH:] + hands[:SOUTH])
-        calls = "" if auctions is None else "".join(map(_call, auctions.calls_of(board), notes[auctions.span(board)]))
+        calls = (
+            ""
+            if auctions is None
+            else "".join(map(_call, auctions.calls_of(board), notes[auctions.span(board)], strict=True))
+        )
         yield (
             f"qx|o{board + 1}|pn|South,West,North,East|st||md|{dealt}|"
             f"rh||ah|Board {board + 1}|sv|{_VULNERABILITIES[vul]}|{calls}pg||\n"

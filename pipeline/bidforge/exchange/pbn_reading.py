@@ -207,7 +207,7 @@ def read_table(heading: str, rows: str) -> np.ndarray | None:
                 tricks[_STRAINS[strain], SEATS.index(seat)] = int(result)
         else:  # North, South, East and West, each from notrump down to clubs
             tricks[::-1, [0, 2, 1, 3]] = np.array([int(digit, 16) for digit in heading]).reshape(4, 5).T
-    except (KeyError, ValueError, OverflowError):
+    except KeyError, ValueError, OverflowError:
         return None
     # Hand records that list only the makeable contracts write 0 or 1 for all the others.
     only_makeable = tricks.min() <= 1 and not ((tricks > 1) & (tricks < 7)).any()

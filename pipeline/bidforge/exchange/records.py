@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from bidforge.bridge.calls import PASS
-from bidforge.bridge.cards import DECK, RANKS, SUIT_BITS, Whole, parse_hand, parse_hands
+from bidforge.bridge.cards import DECK, RANKS, SUIT_BITS, parse_hand, parse_hands
 from bidforge.errors import BidforgeError, HandError
 
 _VULNERABILITIES = {
@@ -24,11 +26,11 @@ class RecordFault(NamedTuple):
     message: str
 
     @staticmethod
-    def left_out(line: int, label: str, cause: Exception) -> "RecordFault":
+    def left_out(line: int, label: str, cause: Exception) -> RecordFault:
         return RecordFault(line, f"{f'board {label[:20]}' if label else 'record'} left out: {cause}")
 
     @staticmethod
-    def auction_left_out(line: int, label: str, cause: object) -> "RecordFault":
+    def auction_left_out(line: int, label: str, cause: object) -> RecordFault:
         return RecordFault(line, f"{f'board {label[:20]}: ' if label else ''}auction left out: {cause}")
 
 
@@ -79,7 +81,7 @@ def _board_number(label: str) -> int:
     return int(found[0]) if found else 0
 
 
-def standard_board(number: Whole) -> tuple[Whole, Whole]:
+def standard_board[Whole: (int, np.ndarray)](number: Whole) -> tuple[Whole, Whole]:
     """The dealer and the vulnerability that the laws give a board, counting from 1."""
     place = number - 1
     return place % 4, (place + place // 4) % 4

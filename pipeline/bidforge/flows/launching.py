@@ -48,14 +48,14 @@ def _launch(workspace: Path, profile: Profile) -> Iterator[None]:
             raise server_error(error) from None
 
 
-def run_generation(workspace: Path, profile: Profile, started: datetime) -> "Summary":
+def run_generation(workspace: Path, profile: Profile, started: datetime) -> Summary:
     with _launch(workspace, profile):
         from bidforge.flows.generation import generate
 
         return generate(workspace.expanduser().absolute(), profile, started)
 
 
-def run_night(workspace: Path, profile: Profile) -> "Night":
+def run_night(workspace: Path, profile: Profile) -> Night:
     """One night's work, now."""
     with _launch(workspace, profile):
         from prefect.exceptions import CancelledRun

@@ -27,7 +27,6 @@ from bidforge.flows.reporting import markdown
 from bidforge.flows.stopping import stop_with_parent
 from bidforge.flows.tasks import in_flow_run, plain_task
 from bidforge.generate.profile import Profile
-from bidforge.jobs.runner import Returned
 from bidforge.store.checks import baseline_for, checks, note_start, standing_failure
 from bidforge.store.snapshots import write_snapshot
 from bidforge.store.workspace import Workspace
@@ -123,7 +122,7 @@ def nightly(workspace: Path, profile: Profile | None = None) -> Night | State[An
     return night
 
 
-def _call(step: Task[..., Returned], *arguments: object) -> Returned:
+def _call[Returned](step: Task[..., Returned], *arguments: object) -> Returned:
     return (step if in_flow_run() else step.fn)(*arguments)
 
 

@@ -6,7 +6,7 @@ object, and returns nothing: a night's memory stays flat.
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial, wraps
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
@@ -15,7 +15,7 @@ from prefect.states import State
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
-from bidforge.jobs.runner import Job, Returned, WorkerPool
+from bidforge.jobs.runner import WorkerPool
 from bidforge.jobs.workers import WorkerLost
 
 RETRIES = 2
@@ -27,14 +27,11 @@ class _InRounds(Protocol):
     def round(self) -> int: ...
 
 
-Run = TypeVar("Run", bound=_InRounds)
-
-
 def in_flow_run() -> bool:
     return flow_run.id is not None
 
 
-def stage(function: Callable[[Run], None], *, each_round: bool = True) -> Callable[[Run], None]:
+def stage[Run: _InRounds](function: Callable[[Run], None], *, each_round: bool = True) -> Callable[[Run], None]:
     """Make a task of a stage. A run of `find_gaps` is named like `find-gaps-round-3`."""
     name = function.__name__.replace("_", "-")
 
@@ -54,7 +51,7 @@ def stage(function: Callable[[Run], None], *, each_round: bool = True) -> Callab
     return run_stage
 
 
-class _Handover(Generic[Returned]):
+class _Handover[Returned]:
     """One job on its way to a worker, and then its result."""
 
     result: Returned
@@ -90,7 +87,9 @@ class PrefectRunner:
     def __init__(self, pool: WorkerPool) -> None:
         self._pool, self.workers = pool, pool.count
 
-    def map(self, stage: str, function: Callable[[Job], Returned], jobs: Sequence[Job]) -> list[Returned]:
+    def map[Job, Returned](
+        self, stage: str, function: Callable[[Job], Returned], jobs: Sequence[Job]
+    ) -> list[Returned]:
         prefix = f"{task_run.name}-{stage}" if task_run.name else stage
         handovers = [
             _Handover(f"{prefix}-{number}", partial(self._pool.call, function, job))

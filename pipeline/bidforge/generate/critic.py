@@ -92,7 +92,7 @@ class Critic:
     seen: float = 0.0  # samples
 
     @staticmethod
-    def untaught(samples: np.ndarray) -> "Critic":
+    def untaught(samples: np.ndarray) -> Critic:
         bins = np.ma.masked_equal(samples["bins"][:: 1 + len(samples) // 20_000], MISSING)
         scales = np.array([bins.mean(0).filled(0), 1 / np.maximum(bins.std(0).filled(1), 0.5)], np.float32)
         weights = network.initial(_SIZES, np.random.default_rng(0))
@@ -117,7 +117,7 @@ class Critic:
         rate = max(RATE / np.sqrt(1 + self.seen / SETTLING), LEAST_RATE)
         return network.descend(self.weights, gradients, np.full(steps, rate))
 
-    def taught(self, studied: Sequence[Weights], samples: int) -> "Critic":
+    def taught(self, studied: Sequence[Weights], samples: int) -> Critic:
         """The mean of what several jobs learned from `samples` new samples in all."""
         weights = [np.mean(layers, axis=0) for layers in zip(*studied, strict=True)]
         step = min(max(8 * samples / (self.seen + samples), 0.25), 1)
@@ -138,7 +138,7 @@ class Critic:
         return folder / write_shard(network.to_frame(matrices).with_columns(names=pl.Series(names)), folder, "critic")
 
     @staticmethod
-    def load(shard: Path) -> "Critic":
+    def load(shard: Path) -> Critic:
         """Weights go by name. A feature or action that is new since they were stored starts with none."""
         frame = pl.read_parquet(read_shard(shard))
         if "names" not in frame.columns:

@@ -72,7 +72,7 @@ class Draft:
             path.unlink()
 
     @staticmethod
-    def adopt(left: Path, folder: Path) -> "Draft | None":
+    def adopt(left: Path, folder: Path) -> Draft | None:
         """Take over the draft that a stopped run left, if it is whole."""
 
         def moved(stored: Stored) -> Stored:

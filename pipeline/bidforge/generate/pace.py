@@ -8,7 +8,7 @@ from functools import partial
 
 from bidforge.generate.optima import OPTIMUM_SECONDS
 from bidforge.generate.profile import Profile, Work
-from bidforge.jobs.runner import Job, Returned, Runner
+from bidforge.jobs.runner import Runner
 
 FIRST_BOARDS, MOST_BOARDS = 20_000, 300_000  # a round for the situation lists, on one worker
 LONGEST_ROUND = 35.0  # seconds, for the situation lists or of solving: a stopped run loses about this much
@@ -23,7 +23,7 @@ FIXED_SHARD, FIXED_SPELL = 20_000, 20  # boards; rounds
 MOST_GATE_BOARDS = 480_000
 
 
-def _timed(function: Callable[[Job], Returned], job: Job) -> tuple[Returned, float]:
+def _timed[Job, Returned](function: Callable[[Job], Returned], job: Job) -> tuple[Returned, float]:
     started = time.process_time()
     return function(job), time.process_time() - started
 
@@ -36,7 +36,9 @@ class Metered:
     workers: int
     seconds: float = 0.0
 
-    def map(self, stage: str, function: Callable[[Job], Returned], jobs: Sequence[Job]) -> list[Returned]:
+    def map[Job, Returned](
+        self, stage: str, function: Callable[[Job], Returned], jobs: Sequence[Job]
+    ) -> list[Returned]:
         timed: list[tuple[Returned, float]] = self.inner.map(stage, partial(_timed, function), jobs) if jobs else []
         self.seconds += sum(seconds for _, seconds in timed)
         return [result for result, _ in timed]

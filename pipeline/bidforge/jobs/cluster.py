@@ -9,7 +9,6 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from bidforge.errors import BidforgeError
-from bidforge.jobs.runner import Returned
 
 try:
     import distributed
@@ -37,7 +36,7 @@ class Cluster:
         self._address = address
         try:
             self._client = distributed.Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise BidforgeError(f"cannot reach a Dask scheduler at {address}") from None
         try:
             self._await_worker(PATIENCE_SECONDS)
@@ -66,7 +65,7 @@ class Cluster:
             self._result(future)
         return True
 
-    def call(self, function: Callable[..., Returned], *arguments: object) -> Returned:
+    def call[Returned](self, function: Callable[..., Returned], *arguments: object) -> Returned:
         # A partial, since Dask searches and rebuilds arguments that are collections or dataclasses.
         return self._result(self._client.submit(partial(bidforge_job, function, *arguments), pure=False))
 
@@ -89,7 +88,7 @@ class Cluster:
             result, error = future.result()
         except BidforgeError:
             raise
-        except (distributed.CancelledError, OSError):
+        except distributed.CancelledError, OSError:
             raise BidforgeError(f"lost the Dask scheduler at {self._address}") from None
         except Exception as fault:
             raise BidforgeError(f"the Dask cluster at {self._address} could not do a job: {fault}") from None

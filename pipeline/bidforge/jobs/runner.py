@@ -1,16 +1,15 @@
 """What a run needs from whatever schedules its work."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar
-
-Job = TypeVar("Job")
-Returned = TypeVar("Returned")
+from typing import Protocol
 
 
 class Runner(Protocol):
     workers: int
 
-    def map(self, stage: str, function: Callable[[Job], Returned], jobs: Sequence[Job]) -> list[Returned]:
+    def map[Job, Returned](
+        self, stage: str, function: Callable[[Job], Returned], jobs: Sequence[Job]
+    ) -> list[Returned]:
         """Do each job as one task, starting them in order, and give the results in order.
 
         The function is at the top level of its module, and jobs are small: paths, seeds and sizes.
@@ -28,7 +27,7 @@ class WorkerPool(Protocol):
         """Whether the kernels have been compiled or loaded within this time."""
         ...
 
-    def call(self, function: Callable[..., Returned], *arguments: object) -> Returned: ...
+    def call[Returned](self, function: Callable[..., Returned], *arguments: object) -> Returned: ...
 
     def stop(self) -> None:
         """Abandon the jobs in progress, and take no more."""
@@ -40,5 +39,7 @@ class InProcess:
 
     workers = 1
 
-    def map(self, stage: str, function: Callable[[Job], Returned], jobs: Sequence[Job]) -> list[Returned]:
+    def map[Job, Returned](
+        self, stage: str, function: Callable[[Job], Returned], jobs: Sequence[Job]
+    ) -> list[Returned]:
         return [function(job) for job in jobs]

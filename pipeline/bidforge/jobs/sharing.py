@@ -1,15 +1,13 @@
 """Cutting many small pieces of work into a few jobs."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 
-Piece = TypeVar("Piece")
 _SIZES = (0.55, 0.25, 0.13, 0.07)  # each worker's jobs get smaller, so that the workers finish together
 
 
-def spread(pieces: Sequence[Piece], costs: Sequence[float], workers: int) -> list[list[Piece]]:
+def spread[Piece](pieces: Sequence[Piece], costs: Sequence[float], workers: int) -> list[list[Piece]]:
     """Shares of the pieces, the costliest first. What becomes of a piece must not depend on its share."""
     order = np.argsort(-np.array(costs, float), kind="stable")
     before = np.cumsum(np.array(costs, float)[order]) - np.array(costs, float)[order]

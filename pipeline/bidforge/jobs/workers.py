@@ -14,11 +14,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import IO, Any, Self, TypeVar
+from typing import IO, Any, Self
 
 from bidforge.errors import BidforgeError
-
-Returned = TypeVar("Returned")
 
 ONE_BLAS_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
@@ -66,7 +64,7 @@ class Child:
         """Wait for the result of the call that was sent, or raise what it raised."""
         try:
             result, error = pickle.load(self._process.stdout)
-        except (EOFError, pickle.UnpicklingError):
+        except EOFError, pickle.UnpicklingError:
             self.stop()
             status = self._process.returncode
             raise WorkerLost(f"a worker process ended with status {status}; is the machine out of memory?") from None
@@ -107,7 +105,7 @@ class Workers:
     def wait_until_warm(self, seconds: float | None = None) -> bool:
         return self._warm.wait(seconds)
 
-    def call(self, function: Callable[..., Returned], *arguments: object) -> Returned:
+    def call[Returned](self, function: Callable[..., Returned], *arguments: object) -> Returned:
         number = self._idle.get()
         try:
             if not self._open:

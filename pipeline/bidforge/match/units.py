@@ -1,10 +1,7 @@
 """The unit in which gains are shown. They are stored as swings, where a matchpoint board runs from -0.5 to 0.5."""
 
-from typing import TypeVar
-
 import numpy as np
 
-Gain = TypeVar("Gain", float, np.ndarray)
 _UNITS = {"imps": ("IMPs", 1), "matchpoints": ("percentage points", 100), "total-points": ("points", 1)}
 
 
@@ -13,6 +10,6 @@ def unit(scoring: str) -> str:
     return _UNITS[scoring][0]
 
 
-def in_units(swing: Gain, scoring: str) -> Gain:
+def in_units[Gain: (float, np.ndarray)](swing: Gain, scoring: str) -> Gain:
     """A gain or a margin as it is shown."""
     return swing * _UNITS[scoring][1]

@@ -22,7 +22,7 @@ class Board:
     tricks: np.ndarray | None = field(default=None, compare=False)  # [strain, declarer], if it is solved
 
     @staticmethod
-    def of(boards: Boards, number: int) -> "Board":
+    def of(boards: Boards, number: int) -> Board:
         return Board(tuple(boards.hands[number].tolist()), int(boards.dealer[number]), int(boards.vul[number]))
 
     def as_boards(self) -> Boards:

@@ -108,7 +108,7 @@ class Answer:
             reaches = ", ".join(f"{name} {share:.0%}" for name, share in trial.reaches.items())
             rows.append((trial.name, swing, f"{result.score:+.0f}", f"{trial.makes:.0%}", reaches))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines += ["", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), ""]
+        lines += ["", *("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows), ""]
         for seat, tricks in self._tricks().items():
             lines.append(f"Mean tricks for {seat}: " + ", ".join(f"{name} {mean:.1f}" for name, mean in tricks.items()))
         return [*lines, *([self.verdict()] if len(self.results) > 1 else []), "Play is double dummy. Margins are 95%."]

@@ -18,12 +18,12 @@ from bidforge.bidding.index import NONE, is_gap
 from bidforge.bidding.matcher import choose
 from bidforge.bidding.play import hear_call, sit_down
 from bidforge.bidding.state import TABLE
-from bidforge.bridge.auction import NOBODY, replay
+from bidforge.bridge.auction import CONTRACT, NOBODY, replay
 from bidforge.bridge.boards import Boards, random_boards
-from bidforge.bridge.calls import PASS
+from bidforge.bridge.calls import CALL_SLOTS, PASS
 from bidforge.bridge.cards import SUIT_BITS, side_of
 from bidforge.compiled import as_int, inlined, kernel
-from bidforge.simulation.trying import Seating, fits_call, seat, start_board, tell_table
+from bidforge.simulation.trying import Seating, fits_call, roll_out, seat, start_board, tell_table
 
 TRIES = 12  # swaps tried between one board and the next
 PASSES = 3  # places are numbered from the earliest possible pass, so the opening bid is at this one
@@ -176,6 +176,24 @@ def sit_through(seating: Seating, hands: np.ndarray, dealer: int, vul: int, auct
         if call == NO_CALL:
             break
         tell_table(seating, call)
+
+
+@kernel
+def _roll_out(seating: Seating, boards: tuple, auction: np.ndarray, wanted: np.ndarray, contracts: np.ndarray) -> None:
+    hands, dealers, vuls = boards
+    for board in range(len(hands)):
+        if wanted[board].any():
+            sit_through(seating, hands[board], dealers[board], vuls[board], auction)
+            for call in range(CALL_SLOTS):
+                if wanted[board, call]:
+                    roll_out(seating, call, contracts[board, call])
+
+
+def final_contracts(seating: Seating, boards: Boards, auction: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """CONTRACT [board, call], for the calls wanted."""
+    contracts = np.zeros((len(boards), CALL_SLOTS), CONTRACT)
+    _roll_out(seating, (boards.hands, boards.dealer, boards.vul), auction, np.ascontiguousarray(wanted), contracts)
+    return contracts
 
 
 def padded(calls: Sequence[int], width: int = 0) -> np.ndarray:

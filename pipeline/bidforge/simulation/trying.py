@@ -10,7 +10,7 @@ from bidforge.bidding.entry import FIXED
 from bidforge.bidding.evaluation import new_mind, take_turn
 from bidforge.bidding.index import GENERATED_MEANING, NONE, Index
 from bidforge.bidding.matcher import admit, choose, definition_of, first_failure, reach
-from bidforge.bidding.play import _finish_apart, deal_in, finish, hear_call, sit_down
+from bidforge.bidding.play import deal_in, finish, finish_apart, hear_call, sit_down
 from bidforge.bidding.state import TABLE
 from bidforge.bridge.auction import cheapest_level, is_game, is_legal, write_contract
 from bidforge.bridge.calls import CALL_SLOTS, DOUBLE, PASS, REDOUBLE, level_of, strain_of
@@ -83,7 +83,7 @@ def roll_out(seating: Seating, call: int, contract: Record) -> None:
     if seating.views == 1:
         finish(seating.sides[0], tables[_TRIAL], minds[0])
     else:
-        _finish_apart(seating.sides, tables[_TRIAL:], minds)
+        finish_apart(seating.sides, tables[_TRIAL:], minds)
     write_contract(tables[_TRIAL], contract)
     for view in range(seating.views):
         take_turn(tables[view], minds[view])

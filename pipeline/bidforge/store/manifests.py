@@ -95,7 +95,7 @@ def read_manifest(folder: Path, version: int) -> Manifest:
             fields = dict(json.loads(path.read_bytes()))
         except FileNotFoundError:
             continue
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             fields = {}
         if fields.pop("checksum", None) != _checksum(fields) or fields["version"] != version:
             raise Damaged(f"{path} is damaged (it fails its checksum)")

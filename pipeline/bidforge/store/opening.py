@@ -66,7 +66,7 @@ class Single:
         return self._database
 
     @property
-    def bank(self) -> "Bank":
+    def bank(self) -> Bank:
         from bidforge.solving.bank import shipped_bank  # a single bid does not need it
 
         return shipped_bank()

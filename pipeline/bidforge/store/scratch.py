@@ -20,7 +20,7 @@ class Stored:
     scoring: str
 
     @staticmethod
-    def write(database: Database, folder: Path) -> "Stored":
+    def write(database: Database, folder: Path) -> Stored:
         return Stored(write_entries(database.entries, folder), write_model(database.model, folder), database.scoring)
 
     def read_entries(self) -> pl.DataFrame:

@@ -96,7 +96,7 @@ class Workspace:
                 marker["newest"] = int(stored["newest"])
         except FileNotFoundError:
             return {"format": 0, "newest": 0}
-        except (ValueError, KeyError, TypeError, OverflowError):
+        except ValueError, KeyError, TypeError, OverflowError:
             raise Damaged(f'{self.path / MARKER} is damaged: it should read {{"format": {FORMAT}}}') from None
         if marker["format"] > FORMAT:
             raise BidforgeError(
@@ -396,7 +396,7 @@ class Workspace:
     # Solved deals
 
     @property
-    def bank(self) -> "Bank":
+    def bank(self) -> Bank:
         from bidforge.solving.bank import Bank  # a single bid does not need it
 
         return Bank(self.path / BANK)
@@ -410,7 +410,7 @@ class Workspace:
 def read_run(path: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise set_aside(path, "it is not JSON") from None
 
 

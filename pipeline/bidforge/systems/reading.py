@@ -49,7 +49,7 @@ class Scope:
     limits: tuple[str, ...] = ()  # on suit variables
     conditions: str = ""
 
-    def within(self, clauses: dict[str, str]) -> "Scope":
+    def within(self, clauses: dict[str, str]) -> Scope:
         if clauses.keys().isdisjoint(_SCOPE_CLAUSES):
             return self
         return replace(
@@ -169,7 +169,7 @@ class _File:
                 inner.read(chain)
         self.notes.files.append(self.path)
 
-    def _other_file(self, name: str, chain: tuple[Path, ...], depth: int) -> "_File | None":
+    def _other_file(self, name: str, chain: tuple[Path, ...], depth: int) -> _File | None:
         name = name.replace("\\", "/").removesuffix(SUFFIX) + SUFFIX
         beside, shipped = self.path.parent / name, SYSTEMS / name.lower()
         found = [path for path in (beside, shipped) if "\0" not in name and len(name) < 250 and path.is_file()]
@@ -199,7 +199,7 @@ class _File:
             scope = Scope(name, BOOK if last or general else CONVENTION, last, general, needed=((name,),))
         self.section = self.heading = self._scope(scope, clauses, source)
 
-    def _line(self, text: str, source: str, chain: tuple[Path, ...]) -> "_File | None":
+    def _line(self, text: str, source: str, chain: tuple[Path, ...]) -> _File | None:
         """Take in one line. Returns the file that it brings in, if any."""
         if len(text) > MAX_LINE:
             raise EntryError(f"a line can have at most {MAX_LINE} characters")

@@ -25,7 +25,7 @@ class Evidence:
     tolerance: float = 0.0  # a loss on each board that would not matter
 
     @staticmethod
-    def of(gains: np.ndarray, deals: np.ndarray, frequency: float, unit: float = 1.0) -> "Evidence":
+    def of(gains: np.ndarray, deals: np.ndarray, frequency: float, unit: float = 1.0) -> Evidence:
         """From a gain for each board. `unit` is the scoring form's worth of an IMP."""
         if not len(gains):
             return Evidence()

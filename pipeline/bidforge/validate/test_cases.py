@@ -45,13 +45,13 @@ class Case:
     deal: str  # North deals
 
     @staticmethod
-    def of(hands: np.ndarray, calls: Sequence[int], vul: int) -> "Case":
+    def of(hands: np.ndarray, calls: Sequence[int], vul: int) -> Case:
         """For the next call on a board that North deals."""
         seen = BIDDER_VULNERABILITY[seen_from(len(calls), vul)]
         return Case(format_hand(hands[len(calls) % 4]), format_calls(calls), seen, format_deal(hands.tolist()))
 
     @staticmethod
-    def after(calls: Sequence[int], boards: Boards, board: int) -> "Case":
+    def after(calls: Sequence[int], boards: Boards, board: int) -> Case:
         """For the next call on a board that North opens."""
         dealer = int(boards.dealer[board])
         hands, vul = np.roll(boards.hands[board], -dealer), seen_from(dealer, int(boards.vul[board]))

@@ -21,7 +21,7 @@ from bidforge.generate.search.lists import ListSearch, Terms
 from bidforge.generate.search.rules import IMP, TOP_BIN, UNAVAILABLE, Rule, Vocabulary
 from bidforge.simulation.estimator import likely_tables
 from bidforge.simulation.opponents import Lineup
-from bidforge.simulation.reaching import Reach, padded
+from bidforge.simulation.reaching import Reach, final_contracts, padded
 from bidforge.simulation.sightings import as_boards, found_starts, walks
 from bidforge.validate.auction_lists import Plan, tolerated
 from bidforge.validate.test_cases import Case
@@ -55,7 +55,7 @@ def _valued(
     opinions, contracts = [], []
     for reach, part in groups:
         opinions.append(valuing.consult(critic, reach.seating, part, np.tile(auction, (len(part), 1))))
-        contracts.append(valuing.final_contracts(reach.seating, part, auction, valuing.contenders(opinions[-1])))
+        contracts.append(final_contracts(reach.seating, part, auction, valuing.contenders(opinions[-1])))
     boards = Boards.unsolved(*(np.concatenate([getattr(b, n) for _, b in groups]) for n in ("hands", "dealer", "vul")))
     opinion, form = Opinion.concat(opinions), SCORING_FORMS.index(lineup.stored.scoring)
     tables = likely_tables(boards.hands[valuing.contenders(opinion).any(1)], rng)
@@ -174,7 +174,9 @@ def fit_list(lineup: Lineup, critic: Critic, gap: Gap, source: str, rng: np.rand
     lines: list[Entry] = []
     for place, rule in enumerate(rules):
         if len(hands := np.flatnonzero(taken == place)):
-            line = Case.after(gap.calls, boards, rng.choice(hands)).given_to(_written(choices.vocabulary, rule, blank))
+            line = Case.after(gap.calls, boards, int(rng.choice(hands))).given_to(
+                _written(choices.vocabulary, rule, blank)
+            )
             lines.append(replace(line, id=make_id(where, line.call, line.conditions), order=LIST_ORDER + len(lines)))
     calls, every = np.array([choices.calls[rule.action] for rule in rules])[taken], np.arange(len(boards))
     only_passes = all(line.call == "P" for line in lines)

@@ -7,7 +7,7 @@ import numpy as np
 from bidforge.bidding import features as f
 from bidforge.bidding.entry import FIXED
 from bidforge.bidding.index import GENERATED_MEANING, LISTED_MEANING, NONE
-from bidforge.bridge.auction import CONTRACT, cheapest_level, is_game, is_legal
+from bidforge.bridge.auction import cheapest_level, is_game, is_legal
 from bidforge.bridge.boards import Boards
 from bidforge.bridge.calls import CALL_SLOTS, PASS, REDOUBLE, level_of, strain_of
 from bidforge.compiled import as_int, kernel
@@ -16,7 +16,7 @@ from bidforge.generate.critic import Critic
 from bidforge.generate.samples import ACTION_COST, HOPELESS, SAMPLE, describe
 from bidforge.generate.search.rules import IMP, UNAVAILABLE, grid_of, write_bins
 from bidforge.simulation.reaching import sit_through
-from bidforge.simulation.trying import UNITS, Seating, admitted, gains_on, is_worth_trying, own_call, roll_out, view_of
+from bidforge.simulation.trying import UNITS, Seating, admitted, gains_on, is_worth_trying, own_call, view_of
 
 CONTENDING = 2.5  # IMPs from the critic's best: a worse call is not rolled out
 UNKNOWN = -1.5  # IMPs from the critic's best: the first guess for a call that none of its actions stands for
@@ -72,17 +72,6 @@ def _inspect(seating: Seating, boards: tuple, auctions: np.ndarray, samples: np.
                 )
 
 
-@kernel
-def _roll_out(seating: Seating, boards: tuple, auction: np.ndarray, wanted: np.ndarray, contracts: np.ndarray) -> None:
-    hands, dealers, vuls = boards
-    for board in range(len(hands)):
-        if wanted[board].any():
-            sit_through(seating, hands[board], dealers[board], vuls[board], auction)
-            for call in range(CALL_SLOTS):
-                if wanted[board, call]:
-                    roll_out(seating, call, contracts[board, call])
-
-
 def each_call(sets: np.ndarray) -> np.ndarray:
     """Sets of calls as bool [decision, call]."""
     return sets[:, None] >> np.arange(CALL_SLOTS) & 1 == 1
@@ -101,7 +90,7 @@ class Opinion:
         return np.where(self.known[own], -self.values[own], 0)
 
     @staticmethod
-    def concat(parts: "list[Opinion]") -> "Opinion":
+    def concat(parts: list[Opinion]) -> Opinion:
         return Opinion(*(np.concatenate([getattr(part, name) for part in parts]) for name in vars(parts[0])))
 
 
@@ -123,13 +112,6 @@ def contenders(opinion: Opinion) -> np.ndarray:
     return close & (close.sum(1, keepdims=True) > 1)
 
 
-def final_contracts(seating: Seating, boards: Boards, auction: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """CONTRACT [board, call], for the calls wanted."""
-    contracts = np.zeros((len(boards), CALL_SLOTS), CONTRACT)
-    _roll_out(seating, (boards.hands, boards.dealer, boards.vul), auction, np.ascontiguousarray(wanted), contracts)
-    return contracts
-
-
 @dataclass(frozen=True)
 class Tried:
     """Rollouts, one row for each call that was tried beside the critic's best."""
@@ -141,7 +123,7 @@ class Tried:
     @staticmethod
     def of(
         opinion: Opinion, contracts: np.ndarray, caller: int, vuls: np.ndarray, tables: np.ndarray, form: int
-    ) -> "Tried":
+    ) -> Tried:
         """`tables` has a row for each decision that has contenders."""
         wanted, best = contenders(opinion), opinion.values.argmax(1)
         rows = np.cumsum(wanted.any(1)) - 1

@@ -46,7 +46,7 @@ class Rule:
     def size(self) -> int:
         return int(np.count_nonzero(self.high != MISSING))
 
-    def copy(self) -> "Rule":
+    def copy(self) -> Rule:
         return replace(self, low=self.low.copy(), high=self.high.copy())
 
 

@@ -49,7 +49,7 @@ class Training:
     details: dict[str, dict[str, str]] = field(default_factory=dict)  # for the classic method's candidates, by entry id
 
     @staticmethod
-    def of(stored: Stored) -> "Training":
+    def of(stored: Stored) -> Training:
         count = len(stored.read_entries().filter(origin="generated", scope="situation"))
         return Training(stored, count * BOARDS_AN_ENTRY, MATURE_ROUNDS if count else 0)
 
