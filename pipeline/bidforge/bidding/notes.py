@@ -33,7 +33,8 @@ def format_conditions(conditions: Iterable[Condition]) -> str:
 def note_lines(entries: Sequence[Entry]) -> list[str]:
     """One line an entry, with the conditions in a column: `4H: hearts 3+, hearts.points 19+`."""
     width = max((len(entry.call) for entry in entries), default=0) + 1
-    return [f"{entry.call + ':':{width}} {format_conditions(entry.conditions) or 'any'}" for entry in entries]
+    lines = [f"{entry.call + ':':{width}} {format_conditions(entry.conditions) or 'any'}" for entry in entries]
+    return [f'{line}  "{e.explanation}"' if e.explanation else line for line, e in zip(lines, entries, strict=True)]
 
 
 def system_notes(entries: Sequence[Entry]) -> str:

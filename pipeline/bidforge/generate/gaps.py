@@ -1,6 +1,6 @@
 """Finding gaps: bid boards, and rank the auctions that the book leaves open by frequency times IMPs lost."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from bidforge.simulation.sightings import Sightings, as_boards, merged, sight
 from bidforge.simulation.trying import seat
 
 RARE = 5e-5  # of boards: the work on a list grows with the root of the frequency from here
+MOST_COMMONNESS = 8.0
 MOST_STARTS = 512  # kept for one auction
 LEAST_SIGHTINGS = 4
 SHORTLIST = 5  # times as many auctions as are wanted get the critic's opinion,
@@ -38,9 +39,13 @@ class Gap:
     effort: float  # 1, and more after lists that came to nothing
 
     @property
+    def commonness(self) -> float:
+        return float(np.clip((self.frequency / RARE) ** 0.5, 1, MOST_COMMONNESS))
+
+    @property
     def size(self) -> float:
-        """How many times the usual number of boards its list is worth."""
-        return self.effort * max(self.frequency / RARE, 1) ** 0.5
+        """How many times the usual work its list is worth."""
+        return self.effort * self.commonness
 
 
 @dataclass(frozen=True)
@@ -64,10 +69,11 @@ class RankJob:
     lineup: Lineup
     critic: Path
     surveys: list[Path]
-    wanted: int
+    wanted: int  # gaps at most,
+    work: float  # and their sizes together
     first: Sequence[tuple[int, ...]]  # auctions that come before any ranking
     failures: Mapping[int, int]  # by list_key: lists that came to nothing
-    barred: Sequence[int]  # the keys of auctions that a person has settled
+    barred: Collection[int]  # the keys of auctions that a person has settled
     seed: tuple[int, ...]
 
 
@@ -120,4 +126,5 @@ def rank(job: RankJob) -> list[Gap]:
     for calls in job.first[: job.wanted]:
         own, count = seen.starts_of(key := list_key(calls)), max(counts[keys == key].sum(), 1)
         gaps.append(Gap(calls, count / seen.boards, 0.0, own, key in lists, 2.0))
-    return gaps + _shortest_first([gap for worth, gap in ranked if worth > 0], job.wanted - len(gaps))
+    gaps += _shortest_first([gap for worth, gap in ranked if worth > 0], job.wanted - len(gaps))
+    return gaps[: 1 + np.searchsorted(np.cumsum([gap.size for gap in gaps]), job.work)]

@@ -16,8 +16,8 @@ ROUNDS_SO_FAR = 14  # such a round takes the time worked so far divided by this,
 SHORTEST_SPELL, LONGEST_SPELL = 90.0, 900.0  # seconds of such rounds before their lists are validated
 TESTING_SHARE = 0.12  # of a spell's time goes on that
 LIST_ROUNDS = (40.0, 120.0)  # seconds: the shortest and the longest round for auction lists
-FIRST_LISTS = 24  # on one worker, before it is known how long one takes
-BOARDS_A_LIST, LEAST_SURVEY = 5000, 200_000  # bid to find gaps
+LIST_SECONDS = 0.35  # about what a list of size 1 takes, until that is known
+BOARDS_A_LIST, LEAST_SURVEY = 3000, 200_000  # bid to find gaps
 FIRST_MERGE, LONGEST_UNMERGED = 240.0, 1800.0  # seconds
 FIXED_SHARD, FIXED_SPELL = 20_000, 20  # boards; rounds
 MOST_GATE_BOARDS = 480_000
@@ -66,11 +66,11 @@ class FixedPace:
         """Boards, and the number of shards to cut them into."""
         return self.work.boards, max(math.ceil(self.work.boards / FIXED_SHARD), 2)
 
-    def list_round(self) -> tuple[int, int, int]:
-        """Auction lists to fit; and to find their gaps, boards and shards."""
-        return self.work.lists, self.work.boards, max(math.ceil(self.work.boards / (10 * FIXED_SHARD)), 2)
+    def list_round(self) -> tuple[int, float, int, int]:
+        """The most auction lists to fit, and their sizes together; and to find their gaps, boards and shards."""
+        return self.work.lists, math.inf, self.work.boards, max(math.ceil(self.work.boards / (10 * FIXED_SHARD)), 2)
 
-    def round_done(self, lists: int = 0) -> None:
+    def round_done(self, sizes: Sequence[float] = ()) -> None:
         self.rounds += 1
 
     def solving(self, last: bool) -> tuple[int, int, float]:
@@ -110,7 +110,8 @@ class ClockPace:
     spell_length: float = 0.0
     situation_seconds: float = 0.0
     board_seconds: float = 0.0  # that a situation round takes for each board; 0 until it is known
-    list_seconds: float = 0.0  # and a round of auction lists for each list
+    list_seconds: float = 0.0  # and a round of auction lists for each list of size 1
+    list_size: float = 1.0  # the mean in the last such round
     boards: int = 0  # in the situation round in hand
     rounds: int = 0
     solved_seconds: float = 0.0
@@ -162,16 +163,17 @@ class ClockPace:
         self.boards = int(min(max(wanted, FIRST_BOARDS), MOST_BOARDS * self.workers))
         return self.boards, self.workers * (1 + self.boards // (100_000 * self.workers))
 
-    def list_round(self) -> tuple[int, int, int]:
+    def list_round(self) -> tuple[int, float, int, int]:
         seconds = self._round_seconds(min(max(self._worked / 4, LIST_ROUNDS[0]), LIST_ROUNDS[1]))
-        first = min(FIRST_LISTS, max(int(seconds), 2)) * self.workers
-        lists = max(int(0.9 * seconds / self.list_seconds), 2) if self.list_seconds else first
-        boards = max(BOARDS_A_LIST * lists, int(LEAST_SURVEY * self.workers * min(seconds / 20, 1)), 20_000)
-        return lists, boards, self.workers * (1 + boards // (400_000 * self.workers))
+        work = max(0.9 * seconds / (self.list_seconds or 2 * LIST_SECONDS / self.workers), 2)
+        lists = math.ceil(min(work, 1.5 * work / self.list_size))
+        boards = max(BOARDS_A_LIST * int(work), int(LEAST_SURVEY * self.workers * min(seconds / 20, 1)), 20_000)
+        return lists, work, boards, self.workers * (1 + boards // (400_000 * self.workers))
 
-    def round_done(self, lists: int = 0) -> None:
+    def round_done(self, sizes: Sequence[float] = ()) -> None:
         seconds = time.monotonic() - self.round_began
-        self.list_seconds = seconds / lists if lists else self.list_seconds
+        if sizes:
+            self.list_seconds, self.list_size = seconds / sum(sizes), sum(sizes) / len(sizes)
         self.board_seconds = seconds / self.boards if self.boards else self.board_seconds
         self.rounds, self.boards = self.rounds + 1, 0
 

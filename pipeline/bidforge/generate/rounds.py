@@ -95,24 +95,25 @@ class ListRound(Round):
     def lineup(self) -> Lineup:
         return Lineup(self.draft.stored, self.other)
 
-    def _settled(self) -> list[int]:
+    def _settled(self) -> set[int]:
         """The auctions whose lists people have rejected, pinned or written in."""
         entries = self.draft.stored.read_entries().filter(scope="list")
         held = entries.filter(entries["pinned"] | (entries["origin"] != "generated"))["key"]
-        return [*held.unique(), *Refusals(self.workspace).auctions]
+        return {*held, *Refusals(self.workspace).auctions}
 
     def find_gaps(self) -> None:
-        wanted, boards, shards = self.pace.list_round()
+        wanted, work, boards, shards = self.pace.list_round()
         jobs = [
             SurveyJob(self.lineup, boards // shards, (*self.seed, shard), self.draft.folder / f"survey-{shard}")
             for shard in range(shards)
         ]
         surveys, settled = self.runner.map("gaps", survey, jobs), self._settled()
-        first = [calls for calls in self.agenda.first[:wanted] if list_key(calls) not in settled]
-        del self.agenda.first[:wanted]
-        failures = dict(self.agenda.failures)
-        job = RankJob(self.lineup, self.draft.critic, surveys, wanted, first, failures, settled, self.seed)
+        self.agenda.first = [calls for calls in self.agenda.first if list_key(calls) not in settled]
+        first, failures = self.agenda.first[:wanted], dict(self.agenda.failures)
+        job = RankJob(self.lineup, self.draft.critic, surveys, wanted, work, first, failures, settled, self.seed)
         (self.gaps,) = self.runner.map("ranking", rank, [job])
+        taken = {gap.calls for gap in self.gaps}
+        self.agenda.first = [calls for calls in self.agenda.first if calls not in taken]
         self.summary.boards += boards
         ranked = [*self.summary.worst_auctions, *((format_calls(g.calls), g.frequency, g.loss) for g in self.gaps)]
         self.summary.worst_auctions = sorted({gap[0]: gap for gap in ranked}.values(), key=lambda g: -g[1] * g[2])[
@@ -137,7 +138,7 @@ class ListRound(Round):
     def validated(self) -> None:
         """Every auction that was worked on waits longer for its next turn, whatever came of this one."""
         self.agenda.failures.update(list_key(gap.calls) for gap in self.gaps)
-        self.pace.round_done(max(len(self.gaps), 1))
+        self.pace.round_done([gap.size for gap in self.gaps])
 
 
 @dataclass

@@ -9,16 +9,15 @@ from bidforge.bidding.database import Database
 from bidforge.bidding.entry import list_key
 from bidforge.bidding.index import NONE, Index
 from bidforge.bidding.matcher import choose
-from bidforge.bridge.auction import CONTRACT
-from bidforge.bridge.boards import random_boards
-from bidforge.bridge.calls import parse_calls
+from bidforge.bridge.boards import Boards, random_boards
+from bidforge.bridge.calls import CALL_SLOTS, parse_calls
 from bidforge.bridge.scoring import SCORING_FORMS
 from bidforge.compiled import as_int, kernel
 from bidforge.jobs.sharing import spread
 from bidforge.simulation.opponents import Lineup
-from bidforge.simulation.reaching import padded, sit_through
+from bidforge.simulation.reaching import Reach, final_contracts, padded, sit_through
 from bidforge.simulation.sightings import found_starts, sight, walks
-from bidforge.simulation.trying import UNITS, Seating, own_call, roll_out, view_of
+from bidforge.simulation.trying import UNITS, Seating, own_call, view_of
 from bidforge.store.scratch import Stored, load
 from bidforge.validate.evidence import Trial, estimated_gains
 from bidforge.validate.significance import Evidence
@@ -26,8 +25,9 @@ from bidforge.validate.significance import Evidence
 # A list that replaces situation entries may lose this many IMPs a call: the most, and the least for a common auction.
 MOST_TOLERATED, LEAST_TOLERATED = 0.06, 0.015
 COMMON = 1e-4  # of boards: the tolerance falls with the root of the frequency from here
-TRIES = 20  # between the boards of a test
-USUAL_BOARDS = 8000
+LAYOUTS = 6  # of the other three hands, for each hand whose call changes
+HAND_TRIES, LAYOUT_TRIES = 12, 14  # swaps tried between those hands, and between those layouts
+USUAL_BOARDS = 3000
 
 
 @dataclass(frozen=True)
@@ -45,26 +45,38 @@ def tolerated(frequency: float) -> float:
 
 
 @kernel
-def _compare(seating: Seating, changed: Index, boards: tuple, auction: np.ndarray, contracts: np.ndarray) -> None:
+def _both_calls(seating: Seating, changed: Index, boards: tuple, auction: np.ndarray, calls: np.ndarray) -> None:
     """`changed` differs only in its auction lists, so it reads the table as the seated database does."""
     hands, dealers, vuls = boards
     for board in range(len(hands)):
         sit_through(seating, hands[board], dealers[board], vuls[board], auction)
-        view, before = view_of(seating), own_call(seating)
-        after = choose(changed, seating.tables[view], seating.minds[view], as_int(0), as_int(NONE))
-        if after != before:
-            roll_out(seating, after, contracts[0, board])
-            roll_out(seating, before, contracts[1, board])
+        view, calls[1, board] = view_of(seating), own_call(seating)
+        calls[0, board] = choose(changed, seating.tables[view], seating.minds[view], as_int(0), as_int(NONE))
+
+
+def _gains(
+    reach: Reach, changed: Database, boards: Boards, auction: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """For each board, the mean gain of the changed call on layouts that leave the caller's hand as it is."""
+    calls, gains = np.empty((2, len(boards)), np.int64), np.zeros(len(boards))
+    _both_calls(reach.seating, changed.index, (boards.hands, boards.dealer, boards.vul), auction, calls)
+    differ = np.flatnonzero(calls[0] != calls[1])
+    layouts = reach.walk(boards[differ], LAYOUTS, rng, held=reach.caller, settling=0, tries=LAYOUT_TRIES)
+    at, made = np.arange(len(layouts)), calls[:, differ].repeat(LAYOUTS, 1)
+    wanted = np.zeros((len(layouts), CALL_SLOTS), bool)
+    wanted[at, made] = True
+    contracts, form = final_contracts(reach.seating, layouts, auction, wanted), SCORING_FORMS.index(changed.scoring)
+    swings = estimated_gains(contracts[at, made], layouts, at, np.full(len(at), reach.caller), form, rng)
+    gains[differ] = swings.reshape(-1, LAYOUTS).mean(1)
+    return gains
 
 
 def measure_list(lineup: Lineup, changed: Database, where: str, plan: Plan, rng: np.random.Generator) -> Evidence:
     """What the call of `changed` gains at one auction, when the lineup finishes both."""
     calls, form = parse_calls(where), SCORING_FORMS.index(changed.scoring)
     gains, deals = [np.empty(0)], [np.empty(0, np.int64)]
-    for reach, boards in walks(lineup, calls, plan.starts, plan.boards, rng, TRIES) if len(plan.starts) else ():
-        contracts, at = np.zeros((2, len(boards)), CONTRACT), np.arange(len(boards))
-        _compare(reach.seating, changed.index, (boards.hands, boards.dealer, boards.vul), padded(calls), contracts)
-        gains.append(estimated_gains(contracts, boards, at, np.full(len(at), reach.caller), form, rng))
+    for reach, boards in walks(lineup, calls, plan.starts, plan.boards, rng, HAND_TRIES) if len(plan.starts) else ():
+        gains.append(_gains(reach, changed, boards, padded(calls), rng))
         deals.append(boards.deal)
     evidence = Evidence.of(np.concatenate(gains), np.concatenate(deals), plan.frequency, 1 / UNITS[form])
     return replace(evidence, tolerance=plan.tolerance / UNITS[form])

@@ -13,7 +13,7 @@ from bidforge.bridge.calls import CALL_NAMES, DOUBLE, PASS, REDOUBLE, level_of, 
 from bidforge.bridge.cards import HEARTS, NOTRUMP, STRAIN_NAMES
 from bidforge.generate.search.rules import BARRED, Vocabulary
 
-MAX_CONDITIONS = 4  # besides the length that makes the call natural
+MOST_CONDITIONS = 5  # in a line; the search leaves one for the length that makes its call natural
 SUITS = STRAIN_NAMES[:NOTRUMP]
 _STRENGTHS = ("hcp", "points", *(f"{suit}.points" for suit in SUITS))
 FEATURES = (
@@ -113,4 +113,4 @@ def vocabulary(calls: Sequence[int], artificial: int, shown: Shown) -> Vocabular
     """For a list that may make these calls. `artificial` has a bit for each call that is."""
     prices = np.array([_prices(call, bool(artificial >> call & 1), shown) for call in calls], np.float64)
     names = [CALL_NAMES[call] for call in calls]
-    return Vocabulary(names, FEATURES, prices, _FAMILIES, np.full(len(calls), MAX_CONDITIONS))
+    return Vocabulary(names, FEATURES, prices, _FAMILIES, np.full(len(calls), MOST_CONDITIONS - 1))

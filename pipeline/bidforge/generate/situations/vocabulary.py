@@ -7,7 +7,7 @@ import numpy as np
 from bidforge.generate.samples import ACTIONS, FEATURES
 from bidforge.generate.search.rules import BARRED, Vocabulary
 
-MAX_CONDITIONS = 7
+MOST_IN_AN_ENTRY = 7  # conditions
 # The critic sees every feature. An entry tests only those that a player would see the point of.
 _NEVER = ("rule_of_20", "partner_spread", "shown_spread", "contract.game_spare")
 _IF_CONTESTED = ("they_vulnerable", "lho_hcp", "rho_hcp", "their_actions", "their_fit", "their_tricks", "total_tricks")
@@ -30,4 +30,4 @@ def vocabulary(position: str) -> Vocabulary:
         return name not in barred and (name in _FOR_ANY_CALL or role in ("", own, *_ROLES_FOR_ANY_CALL))
 
     prices = np.array([[(1.0 if bears_on(action, name) else BARRED,) * 2 for name in FEATURES] for action in ACTIONS])
-    return Vocabulary(ACTIONS, FEATURES, prices, np.arange(len(FEATURES)), np.full(len(ACTIONS), MAX_CONDITIONS))
+    return Vocabulary(ACTIONS, FEATURES, prices, np.arange(len(FEATURES)), np.full(len(ACTIONS), MOST_IN_AN_ENTRY))
