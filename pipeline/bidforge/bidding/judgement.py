@@ -64,7 +64,8 @@ def is_rash(table: Record, mind: Record, call: int) -> bool:
     if call < SIX_CLUBS or (table["bid"] >= SIX_CLUBS and not we_hold(table)):
         return False
     v = mind["values"][table["turn"]]
-    controls = v[f.ACES] if strain_of(call) == NOTRUMP else v[f.FIRST_ROUND_CONTROLS]
+    strain = strain_of(call)
+    controls = v[f.ACES] if strain == NOTRUMP else v[f.FIRST_ROUND_CONTROLS] - (v[f.LENGTH + strain] == 0)
     if level_of(call) == 7:
         return controls < 4
     strength = v[f.HCP] + table["mean"][partner_of(table["turn"]), PICTURE_HCP]

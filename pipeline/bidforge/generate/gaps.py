@@ -16,8 +16,8 @@ from bidforge.simulation.reaching import NO_CALL
 from bidforge.simulation.sightings import Sightings, as_boards, merged, sight
 from bidforge.simulation.trying import seat
 
-RARE = 5e-5  # of boards: the work on a list grows with the root of the frequency from here
-MOST_COMMONNESS = 8.0
+RARE = 1e-4  # of boards: the work on a list grows with the root of the frequency from here
+MOST_COMMONNESS = 6.0
 MOST_STARTS = 512  # kept for one auction
 LEAST_SIGHTINGS = 4
 SHORTLIST = 5  # times as many auctions as are wanted get the critic's opinion,

@@ -148,8 +148,6 @@ def _observe(
                 hear_call(index, table, mind, stray_call(index, table, mind, call))
             else:
                 make_call(index, table, mind, call, mind["meaning"])
-            if is_over(table):
-                break
             if table["unmeasured"]:
                 _add_to_class(table, mind, seat, classes[mind["picture_class"]], line)
             if not usual or table["unmeasured"] > LOOK_AHEAD or count == len(observed):

@@ -90,7 +90,7 @@ def _submit_once(
     unshadowed = validation.having(ACCEPTED)
     merge = prepare_merge(validation, trial)
     validation.faulty |= {c.id for c in unshadowed if validation.verdicts[c.id].verdict == REJECTED}
-    for candidate in validation.having(ACCEPTED) if merge.gain.mean < 0 else []:
+    for candidate in validation.having(ACCEPTED) if not merge.passes else []:
         reason = f"the whole does not beat its parent: {merge.gain:+.4f} a board"
         if not override:
             validation.rule(candidate, WAITING, reason)

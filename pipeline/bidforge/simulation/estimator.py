@@ -10,13 +10,15 @@ import numpy as np
 import polars as pl
 
 from bidforge.bridge.boards import Deals
-from bidforge.bridge.cards import HOLDING
+from bidforge.bridge.calls import strain_of
+from bidforge.bridge.cards import HOLDING, NOTRUMP
 from bidforge.files import DATA
 from bidforge.simulation import network
 from bidforge.simulation.network import Weights
 
 ESTIMATOR_FILE = DATA / "bank" / "estimator.parquet"
 TABLES = 4
+_AT_ONCE = 160  # declarers: few enough to stay in the processor's cache
 _SUIT_CODE = 40
 _SUIT_LAYERS = (4 * 21, 80, _SUIT_CODE)
 _STRAIN_LAYERS = (3 * _SUIT_CODE, 96, 48, 2)
@@ -32,38 +34,52 @@ def _holding_inputs() -> np.ndarray:
     return inputs - np.float32(0.3)
 
 
-def _layers(weights: Weights, hands: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """What the two networks see, for hands that start with declarer's."""
+def _layers(weights: Weights, hands: np.ndarray, strains: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """What the two networks see, for hands that start with declarer's. `strains` is bool [strain, deal]."""
     holdings = np.ascontiguousarray(hands).view("<u2").reshape(-1, 4, 4).transpose(2, 0, 1)
     by_suit = network.forward(weights[:_SPLIT], _holding_inputs().take(holdings, axis=0).reshape(4 * len(hands), -1))
-    suits = np.maximum(by_suit[-1], 0).reshape(4, len(hands), _SUIT_CODE)
-    # By strain: the trump suit, the side suits, and all the suits at notrump.
-    parts = np.zeros((5, len(hands), 3, _SUIT_CODE), np.float32)
-    parts[4, :, 2] = suits.sum(0)
-    parts[:4, :, 0], parts[:4, :, 1] = suits, parts[4, :, 2] - suits
-    return by_suit, network.forward(weights[_SPLIT:], parts.reshape(5 * len(hands), -1))
+    suits = np.zeros((5, len(hands), _SUIT_CODE), np.float32)
+    np.maximum(by_suit[-1].reshape(4, len(hands), _SUIT_CODE), 0, out=suits[:NOTRUMP])
+    strain, deal = np.nonzero(strains)
+    # The trump suit, the side suits, and all the suits at notrump.
+    parts = np.zeros((len(deal), 3, _SUIT_CODE), np.float32)
+    parts[:, 0] = suits[strain, deal]
+    parts[np.arange(len(deal)), 1 + (strain == NOTRUMP)] = suits.sum(0)[deal] - parts[:, 0]
+    return by_suit, network.forward(weights[_SPLIT:], parts.reshape(len(deal), -1))
 
 
 def _distribution(output: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return 6.5 + 2 * output[:, 0], np.exp(output[:, 1] - 1)
 
 
-def predict(weights: Weights, hands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The centre and scale of the tricks, each as [deal, strain, declarer]."""
-    parts = [np.empty((2, 5, 0, 4), np.float32)]
-    for start in range(0, len(hands), 32):  # small enough to stay in the processor's cache
-        turned = hands[start : start + 32, _FROM_DECLARER].reshape(-1, 4)
-        parts.append(np.reshape(_distribution(_layers(weights, turned)[1][-1]), (2, 5, -1, 4)))
-    centre, scale = np.concatenate(parts, axis=2).transpose(0, 2, 1, 3)
-    return centre, scale
+def predict(weights: Weights, hands: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The centre and scale of the tricks, each as [deal, strain, declarer], where that is `wanted`."""
+    found, (deals, declarers) = np.zeros((2, *wanted.shape), np.float32), np.nonzero(wanted.any(1))
+    for start in range(0, len(deals), _AT_ONCE):
+        deal, declarer = deals[start : start + _AT_ONCE], declarers[start : start + _AT_ONCE]
+        strains = wanted[deal, :, declarer].T
+        output = _layers(weights, hands[deal[:, None], _FROM_DECLARER[declarer]], strains)[1][-1]
+        strain, place = np.nonzero(strains)
+        found[:, deal[place], strain, declarer[place]] = _distribution(output)
+    return found
 
 
-def likely_tables(hands: np.ndarray, rng: np.random.Generator, count: int = TABLES) -> np.ndarray:
+def played(deals: int, deal: np.ndarray, contracts: np.ndarray) -> np.ndarray:
+    """The `wanted` tricks for some contracts, each with the number of its deal."""
+    wanted = np.zeros((deals, 5, 4), bool)
+    wanted[deal, strain_of(contracts["bid"]), contracts["declarer"] % 4] = True
+    return wanted
+
+
+def likely_tables(
+    hands: np.ndarray, rng: np.random.Generator, count: int = TABLES, wanted: np.ndarray | None = None
+) -> np.ndarray:
     """Plausible tricks, as uint8 [deal, table, strain, declarer]. The luck that helps one side hurts the other.
 
     A deal's tables are spread evenly from bad luck to good, so a mean over them has little of it left.
+    Tricks that are not `wanted` are left at 0.
     """
-    centre, scale = predict(_shipped(), hands)
+    centre, scale = predict(_shipped(), hands, np.ones((len(hands), 5, 4), bool) if wanted is None else wanted)
     quantiles = (
         rng.random((len(hands), 1, 5, 1), np.float32) + np.arange(count, dtype=np.float32)[:, None, None] / count
     ) % 1
@@ -77,7 +93,7 @@ def estimate(hands: np.ndarray, rng: np.random.Generator) -> Deals:
 
 def _gradients(weights: Weights, hands: np.ndarray, tricks: np.ndarray) -> Weights:
     """Of the mean negative log-likelihood."""
-    by_suit, by_strain = _layers(weights, hands)
+    by_suit, by_strain = _layers(weights, hands, np.ones((5, len(hands)), bool))
     centre, scale = _distribution(by_strain[-1])
     taken = tricks.T.ravel().astype(np.float32)
     edges = (np.stack([taken - 0.5 - 9 * (taken == 0), taken + 0.5 + 9 * (taken == 13)]) - centre) / scale

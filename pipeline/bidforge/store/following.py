@@ -92,10 +92,11 @@ def follow_system(workspace: Workspace, system: str | None = None, switches: Map
         if name == manifest.system and chosen == manifest.switches and book.equals(old):
             return manifest.version
         drop = old.join(book, on="id", how="anti")["id"].to_list()
-        if _is_another_system((name, manifest.system), book, old):  # its auctions mean something else
-            drop += entries.filter(FOR_ONE_AUCTION, pinned=False)["id"].to_list()
         aside = resting_lists(lines := entries.filter(FOR_ONE_AUCTION, changeable(entries), scope="list"), old, book)
-        drop += lines.filter(pl.col("where").is_in(aside), ~pl.col("id").is_in(drop))["id"].to_list()
+        drop += lines.filter(pl.col("where").is_in(aside))["id"].to_list()
+        if _is_another_system((name, manifest.system), book, old):  # whose own gaps come first
+            drop += entries.filter(FOR_ONE_AUCTION, scope="auction", pinned=False)["id"].to_list()
+            aside = []
         note = Note(book="reworded" if bid_alike(book, old) else "changed", set_aside=aside or None)
         with suppress(Conflict):
             return workspace.commit(manifest.version, book, drop, note=note, system=name, switches=chosen)

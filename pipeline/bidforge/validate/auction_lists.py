@@ -23,8 +23,8 @@ from bidforge.validate.evidence import Trial, estimated_gains
 from bidforge.validate.significance import Evidence
 
 # A list that replaces situation entries may lose this many IMPs a call: the most, and the least for a common auction.
-MOST_TOLERATED, LEAST_TOLERATED = 0.06, 0.015
-COMMON = 1e-4  # of boards: the tolerance falls with the root of the frequency from here
+MOST_TOLERATED, LEAST_TOLERATED = 0.12, 0.035
+COMMON = 1e-4  # of boards: the tolerance falls with the cube root of the frequency from here
 LAYOUTS = 6  # of the other three hands, for each hand whose call changes
 HAND_TRIES, LAYOUT_TRIES = 12, 14  # swaps tried between those hands, and between those layouts
 USUAL_BOARDS = 3000
@@ -41,7 +41,7 @@ class Plan:
 
 
 def tolerated(frequency: float) -> float:
-    return float(np.clip(MOST_TOLERATED * (COMMON / frequency) ** 0.5, LEAST_TOLERATED, MOST_TOLERATED))
+    return float(np.clip(MOST_TOLERATED * (COMMON / frequency) ** (1 / 3), LEAST_TOLERATED, MOST_TOLERATED))
 
 
 @kernel

@@ -15,7 +15,7 @@ from bidforge.bridge.scoring import SCORING_FORMS
 from bidforge.compiled import kernel
 from bidforge.jobs.runner import Runner
 from bidforge.match.duplicate import match_after_self_play
-from bidforge.simulation.estimator import likely_tables
+from bidforge.simulation.estimator import likely_tables, played
 from bidforge.simulation.trying import Seating, gains_on, own_call, roll_out, seat, start_board, tell_table
 from bidforge.statistics import Estimate, by_deal
 from bidforge.store.scratch import Stored, load
@@ -52,7 +52,8 @@ def estimated_gains(
     """What each of `contracts[0]` gains on `contracts[1]`, on board `at`. Tricks are estimated where they differ."""
     gains, differ = np.zeros(len(at)), np.flatnonzero(contracts[0] != contracts[1])
     needed, place = np.unique(at[differ], return_inverse=True)
-    tables, vuls = likely_tables(boards.hands[needed], rng)[place], boards.vul[at[differ]]
+    wanted = played(len(needed), place, contracts[:, differ])
+    tables, vuls = likely_tables(boards.hands[needed], rng, wanted=wanted)[place], boards.vul[at[differ]]
     gains[differ] = gains_on(contracts[0, differ], contracts[1, differ], callers[differ], vuls, tables, form)
     return gains
 

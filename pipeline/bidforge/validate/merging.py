@@ -10,7 +10,7 @@ from bidforge.bidding.entry import Entry, from_frame, to_frame
 from bidforge.bidding.index import changeable
 from bidforge.bridge.boards import boards_from
 from bidforge.match.gap_figures import gap_figures
-from bidforge.statistics import Estimate
+from bidforge.statistics import Z_95, Estimate
 from bidforge.store.candidates import ACCEPTED, LIST, REJECTED, REVIEW, Candidate, replaced_by
 from bidforge.store.manifests import Note
 from bidforge.store.workspace import Conflict, Workspace
@@ -30,7 +30,8 @@ class Merge:
 
     @property
     def passes(self) -> bool:
-        return self.gain.mean >= 0
+        """A loss within one standard error is no evidence against what has passed its own tests."""
+        return self.gain.mean >= -self.gain.margin / Z_95
 
 
 def renew_test_hands(database: Database, trial: Trial, among: pl.Expr | None = None) -> tuple[list[Entry], list[str]]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bidforge.bidding.entry import Condition, Entry
-from bidforge.bridge.calls import CALL_SLOTS, PASS, REDOUBLE, strain_of
+from bidforge.bridge.calls import CALL_SLOTS, PASS, REDOUBLE, level_of, strain_of
 from bidforge.bridge.cards import NOTRUMP
 from bidforge.generate.auctions.valuing import POOR, Opinion, each_call
 from bidforge.generate.auctions.vocabulary import FEATURES, LENGTHS, MOST_CONDITIONS, SUITS, Shown, vocabulary
@@ -14,11 +14,13 @@ from bidforge.generate.search.lists import ListSearch, Terms
 from bidforge.generate.search.rules import IMP, MISSING, TOP_BIN, UNAVAILABLE, Rule
 
 MOST_CALLS = 12  # that a list chooses among
-SEARCHES, SWEEPS, TRIES_A_SWEEP = 2, 3, 12
+SEARCHES, SWEEPS, TRIES_A_SWEEP = 2, 5, 16
 USUALLY_NATURAL = 0.8  # of the hands with the length that a line asks for its suit
+HIGH = 4  # from this level, a suit of one's own needs five cards, and above it six
+SAFETY = 0.3  # how far the last line's call must suit every hand, and not only those seen to reach it
 UNEXPLAINED = 0.05  # of the hands that meet a line's conditions may still be refused its call
-_STATED = [*LENGTHS, *map(FEATURES.index, ("hcp", "aces", *(f"{suit}.stoppers" for suit in SUITS)))]
-_HAS_MAXIMUM = np.isin(_STATED, [*LENGTHS, FEATURES.index("hcp")])
+_STATED = [*LENGTHS, *map(FEATURES.index, ("hcp", "partner_passed", "aces", *(f"{suit}.stoppers" for suit in SUITS)))]
+_HAS_MAXIMUM = np.isin(_STATED, [*LENGTHS, *map(FEATURES.index, ("hcp", "partner_passed"))])
 
 
 def _worthwhile(opinion: Opinion, values: np.ndarray) -> list[int]:
@@ -30,7 +32,7 @@ def _worthwhile(opinion: Opinion, values: np.ndarray) -> list[int]:
     ]
 
 
-def _natural_length(call: int, decisions: np.ndarray) -> tuple[int, int] | None:
+def _natural_length(call: int, decisions: np.ndarray, shown: Shown) -> tuple[int, int] | None:
     """The feature for a suit bid's length, and the fewest cards with which most hands could make it naturally."""
     if call <= REDOUBLE or strain_of(call) == NOTRUMP or (decisions["artificial"] >> call & 1).any():
         return None
@@ -38,6 +40,8 @@ def _natural_length(call: int, decisions: np.ndarray) -> tuple[int, int] | None:
     lengths, natural = decisions["bins"][:, feature], decisions["natural"] >> call & 1
     shares = np.bincount(lengths, natural) / np.maximum(np.bincount(lengths, allowed), 1)
     least = int(np.argmax(shares >= USUALLY_NATURAL * shares.max()))
+    if level_of(call) >= HIGH and not (shown.partners >> strain_of(call) & 1 or shown.takeout):
+        least = max(least, level_of(call) + 1 if level_of(call) == HIGH else 6)
     return (feature, least) if least else None
 
 
@@ -53,7 +57,7 @@ class Choices:
         decisions, self.calls, self.line_cost = opinion.decisions, _worthwhile(opinion, values), line_cost
         self.bins = decisions["bins"]
         self.vocabulary = vocabulary(self.calls, int(np.bitwise_or.reduce(decisions["artificial"])), shown)
-        self.floors = [_natural_length(call, decisions) for call in self.calls]
+        self.floors = [_natural_length(call, decisions, shown) for call in self.calls]
         self.allowed = each_call(decisions["allowed"])[:, self.calls].T
         worth = np.rint(values[:, self.calls].T * IMP)
         self.anyhow = np.where(self.allowed, worth, UNAVAILABLE).astype(np.int16)
@@ -67,7 +71,8 @@ class Choices:
         """The action for hands that no other line takes: pass where that is allowed, and else the best for these."""
         if self.calls[self.always[0]] == PASS:
             return int(self.always[0])
-        return int(self.always[self.anyhow[self.always][:, among].sum(1, dtype=np.int64).argmax()])
+        weights = among / max(among.sum(), 1) + SAFETY / len(among)
+        return int(self.always[(self.anyhow[self.always] @ weights).argmax()])
 
     def _search(self, last: int, rng: np.random.Generator) -> ListSearch:
         terms = Terms(self.line_cost * len(self.bins), narrow=0.6, priced=True)

@@ -8,6 +8,7 @@ import numpy as np
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import EXACT, LIST_ORDER, Entry, list_key, make_id
 from bidforge.bidding.position import Position
+from bidforge.bidding.state import A_DOUBLE
 from bidforge.bridge.boards import Boards
 from bidforge.bridge.calls import format_calls, parse_call, parse_calls
 from bidforge.bridge.cards import lho_of, partner_of, rho_of
@@ -18,7 +19,6 @@ from bidforge.generate.auctions.valuing import Opinion, Tried
 from bidforge.generate.auctions.vocabulary import Shown
 from bidforge.generate.critic import Critic
 from bidforge.generate.gaps import Gap
-from bidforge.simulation.estimator import likely_tables
 from bidforge.simulation.opponents import Lineup
 from bidforge.simulation.reaching import Reach, final_contracts, padded
 from bidforge.simulation.sightings import as_boards, found_starts, walks
@@ -26,8 +26,8 @@ from bidforge.validate.auction_lists import Plan, tolerated
 from bidforge.validate.test_cases import Case
 
 LINE_COST = 0.003  # IMPs a call that a line must gain, or less in a common auction. A condition costs half that again.
-USUAL_BOARDS, MOST_BOARDS = 2000, 24_000  # for a fit
-TRIES = 20  # between those boards
+USUAL_BOARDS, MOST_BOARDS = 2400, 24_000  # for a fit
+TRIES = 16  # between those boards
 LEAST_TEST, MOST_TEST = 400, 20_000  # hands
 POWER = 2.7  # standard errors by which a test should clear its bar if the list gains what is expected
 SPREAD = 2.6  # IMPs, of the mean over the layouts of a hand whose call changes
@@ -55,8 +55,7 @@ def _valued(
         contracts.append(final_contracts(reach.seating, part, auction, valuing.contenders(opinions[-1])))
     boards = Boards.unsolved(*(np.concatenate([getattr(b, n) for _, b in groups]) for n in ("hands", "dealer", "vul")))
     opinion, form = Opinion.concat(opinions), SCORING_FORMS.index(lineup.stored.scoring)
-    tables = likely_tables(boards.hands[valuing.contenders(opinion).any(1)], rng)
-    tried = Tried.of(opinion, np.concatenate(contracts), len(gap.calls) % 4, boards.vul, tables, form)
+    tried = Tried.of(opinion, np.concatenate(contracts), boards, len(gap.calls) % 4, form, rng)
     return boards, opinion, valuing.corrected(opinion, tried)
 
 
@@ -64,7 +63,8 @@ def _shown(position: Position) -> Shown:
     table = position.tables[0]
     me, suits, actions = int(table["turn"]), table["suits"].tolist(), table["actions"]
     theirs = suits[lho_of(me)] | suits[rho_of(me)]
-    return Shown(suits[partner_of(me)], theirs, bool(actions[lho_of(me)] + actions[rho_of(me)]))
+    contested = bool(actions[lho_of(me)] + actions[rho_of(me)])
+    return Shown(suits[partner_of(me)], theirs, contested, table["kind"][partner_of(me)] == A_DOUBLE)
 
 
 def _meaning(database: Database, line: Entry) -> str:
@@ -78,7 +78,7 @@ def _plan(gap: Gap, starts: np.ndarray, gains: np.ndarray, changed: float, plain
     tolerance = tolerated(gap.frequency) if plain_gain else 0.0
     clear = max(HOPED * float(gains.mean()), 0) + tolerance
     boards = gap.effort * changed * (POWER * SPREAD / max(clear, 1e-3)) ** 2
-    most = min(1.5 * USUAL_BOARDS * gap.size, MOST_TEST)
+    most = min(USUAL_BOARDS * gap.size, MOST_TEST)
     return Plan(starts, gap.frequency, int(np.clip(boards, LEAST_TEST, most)), tolerance)
 
 
@@ -88,7 +88,7 @@ def fit_list(lineup: Lineup, critic: Critic, gap: Gap, source: str, rng: np.rand
     if len(starts) < 2:
         return None
     boards, opinion, values = _valued(lineup, critic, gap, starts[0::2], rng)
-    line_cost = LINE_COST / gap.commonness**0.5
+    line_cost = LINE_COST / gap.commonness
     choices = Choices(opinion, values, _shown(Position(lineup.database, gap.calls)), line_cost)
     if not len(choices.always):
         return None

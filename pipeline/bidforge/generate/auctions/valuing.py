@@ -16,10 +16,11 @@ from bidforge.generate.critic import Critic
 from bidforge.generate.samples import ACTION_COST, HOPELESS, SAMPLE, describe
 from bidforge.generate.search.rules import IMP, UNAVAILABLE, grid_of, write_bins
 from bidforge.simulation.reaching import sit_through
-from bidforge.simulation.trying import UNITS, Seating, admitted, gains_on, is_worth_trying, own_call, view_of
+from bidforge.simulation.trying import UNITS, Seating, admitted, is_worth_trying, own_call, view_of
+from bidforge.validate.evidence import estimated_gains
 
 CONTENDING = 2.5  # IMPs from the critic's best: a worse call is not rolled out
-UNKNOWN = -1.5  # IMPs from the critic's best: the first guess for a call that none of its actions stands for
+UNKNOWN = -1.8  # IMPs from the critic's best: the first guess for a call that none of its actions stands for
 POOR = -5.0  # for a call that is hopeless or would mislead
 NOISE = 30.0  # the variance of a rollout in IMPs, allowing for boards that resemble each other
 # How far the critic is likely to be out at one auction: in a call's mean, if it has no opinion, and in each slope.
@@ -122,14 +123,11 @@ class Tried:
 
     @staticmethod
     def of(
-        opinion: Opinion, contracts: np.ndarray, caller: int, vuls: np.ndarray, tables: np.ndarray, form: int
+        opinion: Opinion, contracts: np.ndarray, boards: Boards, caller: int, form: int, rng: np.random.Generator
     ) -> Tried:
-        """`tables` has a row for each decision that has contenders."""
-        wanted, best = contenders(opinion), opinion.values.argmax(1)
-        rows = np.cumsum(wanted.any(1)) - 1
-        at, call = np.nonzero(wanted & (np.arange(CALL_SLOTS) != best[:, None]))
-        callers = np.full(len(at), caller)
-        gain = gains_on(contracts[at, call], contracts[at, best[at]], callers, vuls[at], tables[rows[at]], form)
+        best = opinion.values.argmax(1)
+        at, call = np.nonzero(contenders(opinion) & (np.arange(CALL_SLOTS) != best[:, None]))
+        gain = estimated_gains(contracts[at, [call, best[at]]], boards, at, np.full(len(at), caller), form, rng)
         return Tried(at, call, gain * UNITS[form] - ACTION_COST / IMP * (1.0 * (call != PASS) - (best[at] != PASS)))
 
 

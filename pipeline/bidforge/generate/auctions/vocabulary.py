@@ -19,14 +19,14 @@ _STRENGTHS = ("hcp", "points", *(f"{suit}.points" for suit in SUITS))
 FEATURES = (
     *(f"{suit}.length" for suit in SUITS[::-1]),
     *_STRENGTHS,
-    *(f"{suit}.{measure}" for suit in SUITS[::-1] for measure in ("hcp", "stoppers")),
+    *(f"{suit}.{measure}" for suit in SUITS[::-1] for measure in ("top3", "stoppers")),
     *("balanced", "shortest", "losers", "quick_tricks", "aces"),
     *("partner_passed", "vulnerable", "they_vulnerable"),
 )
 LENGTHS = np.array([FEATURES.index(f"{suit}.length") for suit in SUITS])
 # A line has one measure of strength, one of shape, and one of each suit's quality.
 _KINDS = dict.fromkeys(_STRENGTHS, "strength") | {"balanced": "shape", "shortest": "shape", "aces": "quick_tricks"}
-_KINDS |= {f"{suit}.stoppers": f"{suit}.hcp" for suit in SUITS}
+_KINDS |= {f"{suit}.stoppers": f"{suit}.top3" for suit in SUITS}
 _FAMILIES = np.unique([_KINDS.get(name, name) for name in FEATURES], return_inverse=True)[1]
 _SLAM_LEVEL = 5
 Prices = dict[str, tuple[float, float]]  # by feature: of a lower bound, and of an upper one
@@ -39,6 +39,7 @@ class Shown:
     partners: int
     theirs: int
     contested: bool
+    takeout: bool  # partner has asked for a suit
 
 
 def _suit_bid(strain: int, shown: Shown) -> Prices:
@@ -46,11 +47,11 @@ def _suit_bid(strain: int, shown: Shown) -> Prices:
     prices["shortest"] = (BARRED, 1.8)
     for suit, name in enumerate(SUITS):
         if suit == strain:
-            prices |= {f"{name}.length": (0.6, BARRED), f"{name}.hcp": (2.2, BARRED)}
+            prices |= {f"{name}.length": (0.6, BARRED), f"{name}.top3": (2.2, BARRED)}
             if shown.partners >> suit & 1:
                 prices[f"{name}.points"] = (0.9, 2)
         elif shown.theirs >> suit & 1:
-            prices |= {f"{name}.length": (BARRED, 1.1), f"{name}.hcp": (BARRED, 2.8)}
+            prices |= {f"{name}.length": (BARRED, 1.1), f"{name}.top3": (BARRED, 2.8)}
         elif shown.partners >> suit & 1:
             prices[f"{name}.length"] = (2.5, 1.3)
         else:
@@ -76,7 +77,10 @@ def _pass_or_double(call: int, shown: Shown) -> Prices:
         prices = {"hcp": (1, BARRED), "quick_tricks": (1.7, BARRED), "aces": (2.2, BARRED)}
     for suit, name in enumerate(SUITS):
         if shown.theirs >> suit & 1:
-            prices |= {f"{name}.length": (1, BARRED if call == PASS else 1.2), f"{name}.hcp": (1.6, BARRED)}
+            prices |= {
+                f"{name}.length": (1, BARRED if call == PASS else 1.2),
+                f"{name}.top3": (2 if call != PASS else 3, BARRED),
+            }
         elif shown.partners >> suit & 1:
             prices[f"{name}.length"] = (1.6 if call == PASS else BARRED, 1.3)
         else:
@@ -103,7 +107,7 @@ def _prices(call: int, artificial: bool, shown: Shown) -> list[tuple[float, floa
         prices = _notrump_bid(shown) if strain_of(call) == NOTRUMP else _suit_bid(strain_of(call), shown)
     if level_of(call) >= _SLAM_LEVEL or artificial:
         prices["aces"] = (1.6, BARRED)
-    prices |= {"vulnerable": (1.6, 1.6), "partner_passed": (3, 3)}
+    prices |= {"vulnerable": (1.6, 1.6), "partner_passed": (5, 5)}
     if shown.contested:
         prices["they_vulnerable"] = (2.2, 2.2)
     return [prices.get(name, (BARRED, BARRED)) for name in FEATURES]
