@@ -8,34 +8,47 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bidforge.files import DATA, atomic
+from bidforge.files import atomic
 from bidforge.generate.critic import SHIPPED_CRITIC
 from bidforge.simulation import estimator, network
 from bidforge.solving.bank import SHIPPED_BANK, Bank, shipped_bank, write_deals
 from bidforge.solving.filling import fill
-from bidforge.store.snapshots import write_snapshot
-from bidforge.store.workspace import Workspace
+from bidforge.store.following import follow_system
+from bidforge.store.snapshots import SHIPPED_DATABASES, shipped_database, write_snapshot
+from bidforge.store.workspace import CRITIC, Workspace
+from bidforge.systems.loading import SHIPPED_SYSTEMS
 
-MINUTES = {"sayc": 30, "2over1": 5, "goren": 5}
+MINUTES = {"sayc": 120, "2over1": 10, "goren": 20}
 BANK_DEALS = 50_000
 
 
-def ship(workspace: Workspace, system: str) -> None:
-    write_snapshot(workspace.database(), DATA / "databases" / f"{system}.parquet")
-    if system == "sayc":
+def ship(workspace: Workspace) -> None:
+    """A workspace's current version becomes the shipped database of its system. SAYC's critic goes with it."""
+    system = workspace.manifest().system
+    if system not in SHIPPED_SYSTEMS or workspace.manifest().switches:
+        raise SystemExit(f"{workspace} does not follow a shipped system as it stands")
+    write_snapshot(workspace.database(), SHIPPED_DATABASES / f"{system}.parquet")
+    if system == "sayc" and (workspace.path / CRITIC).is_dir():
         shutil.rmtree(SHIPPED_CRITIC)
-        shutil.copytree(workspace.path / "critic", SHIPPED_CRITIC)
+        shutil.copytree(workspace.path / CRITIC, SHIPPED_CRITIC)
+
+
+def books(folder: Path) -> None:
+    for system in SHIPPED_SYSTEMS:
+        workspace = Workspace(folder / system)
+        workspace.create(shipped_database(system), system)
+        if follow_system(workspace) > 1:
+            ship(workspace)
+            note = workspace.manifest().note
+            print(f"{system}: book {note.book}; auction lists set aside: {len(note.set_aside or ()):,}")
 
 
 def database(system: str, folder: Path) -> None:
-    """SAYC starts from its book alone, and the other systems from the shipped SAYC database."""
-    options = ["--system", system, "--minutes", str(MINUTES[system]), "--seed", "1", "--workspace", str(folder)]
-    if system == "sayc":
-        options.append("--from-scratch")
-    else:
-        Workspace(folder).ensure()
+    """Every system goes on from the shipped SAYC database, and keeps the auction lists that suit its book."""
+    options = ["--system", system, "--minutes", str(MINUTES[system]), "--workspace", str(folder)]
+    Workspace(folder).ensure()
     subprocess.run([sys.executable, str(Path(__file__).with_name("generate.py")), *options], check=True)
-    ship(Workspace(folder), system)
+    ship(Workspace(folder))
 
 
 def bank(folder: Path) -> None:
@@ -52,12 +65,20 @@ def trick_estimator() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=[*MINUTES, "bank", "estimator"])
-    what = parser.parse_args().what
+    parser.add_argument("what", choices=[*MINUTES, "books", "ship", "bank", "estimator"])
+    parser.add_argument("workspace", nargs="?", type=Path, help="the one to ship")
+    args = parser.parse_args()
+    if (args.what == "ship") != bool(args.workspace):
+        parser.error("give a workspace with ship, and with nothing else")
     with tempfile.TemporaryDirectory() as scratch:
-        if what == "estimator":
-            trick_estimator()
-        elif what == "bank":
-            bank(Path(scratch))
-        else:
-            database(what, Path(scratch))
+        match args.what:
+            case "ship":
+                ship(Workspace(args.workspace))
+            case "books":
+                books(Path(scratch))
+            case "bank":
+                bank(Path(scratch))
+            case "estimator":
+                trick_estimator()
+            case system:
+                database(system, Path(scratch))

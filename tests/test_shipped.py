@@ -10,6 +10,7 @@ from bidforge.bidding.wording import sentence
 from bidforge.bridge.boards import boards_from, random_boards
 from bidforge.check import trust
 from bidforge.match.duplicate import play_match
+from bidforge.store.books import bid_alike
 from bidforge.store.snapshots import shipped_database
 from bidforge.systems.loading import SHIPPED_SYSTEMS, load_system
 from bidforge.validate.test_cases import unreached
@@ -27,7 +28,7 @@ def test_the_readme_example_runs():
 
 def test_a_database_holds_its_book_as_it_now_reads(database):
     book = to_frame(load_system(database.info["system"]).entries)
-    assert database.book().entries.sort("id").equals(book.sort("id")), "rebuild it: see data/README.md"
+    assert bid_alike(book, database.book().entries), "run `python flows/rebuild.py books`"
 
 
 def test_generated_entries_are_few_short_and_reached(database):

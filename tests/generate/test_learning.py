@@ -14,20 +14,13 @@ from bidforge.bridge.boards import boards_from, random_boards
 from bidforge.bridge.calls import parse_calls
 from bidforge.generate.critic import Critic
 from bidforge.generate.measuring import observe, remeasure, trick_sums
+from bidforge.generate.samples import ACTION_COST, ACTIONS, BASE, FEATURE_COUNT, FEATURES, HOPELESS, OPTIONS, SAMPLE
 from bidforge.generate.search.lists import ListSearch, Terms
-from bidforge.generate.situations.rollouts import (
-    ACTION_COST,
-    BASE,
-    HOPELESS,
-    IMP,
-    OPTIONS,
-    SAMPLE,
-    UNAVAILABLE,
-    sample_gaps,
-)
-from bidforge.generate.situations.vocabulary import ACTIONS, FEATURE_COUNT, FEATURES
+from bidforge.generate.search.rules import IMP, UNAVAILABLE
+from bidforge.generate.situations.rollouts import sample_gaps
+from bidforge.generate.situations.vocabulary import vocabulary
 from bidforge.simulation import network
-from bidforge.simulation.estimator import estimate
+from bidforge.simulation.estimator import estimate, likely_tables
 from bidforge.solving.bank import shipped_bank
 
 BLANK = Entry(id="", tier=SITUATION, order=0, scope="situation", where="", call="P")
@@ -47,11 +40,13 @@ def doubling(count, noise, feature=HCP):
     return samples
 
 
-def fitted(samples, values, entries=(), position="rho-bid", **terms):
-    search = ListSearch(samples["bins"], values, entries, Terms(position, cost=20, **terms))
+def fitted(samples, values, entries=(), position="rho-bid", refused=(), **terms):
+    words = vocabulary(position)
+    terms = Terms(cost=20, refuses=lambda rule: words.written(rule, BLANK) in refused, **terms)
+    search = ListSearch(words, samples["bins"], values, map(words.rule, entries), terms)
     search.retune()
     search.grow(np.random.default_rng(0), 10)
-    return [(fit.entry.call, fit.entry.conditions) for fit in search.fits(lambda place: BLANK, 0)]
+    return [(entry.call, entry.conditions) for entry in (words.written(rule, BLANK) for rule in search.rules)]
 
 
 RIGHT = [("X", (Condition("hcp", 13, math.inf),))]
@@ -111,9 +106,20 @@ def test_estimated_tables_are_near_the_real_ones_and_as_spread():
     assert np.corrcoef(guessed.ravel(), deals.tricks.ravel())[0, 1] > 0.94
 
 
+def test_estimating_only_some_tricks_gives_the_same_ones():
+    hands, wanted = shipped_bank().validation(300).hands, np.random.default_rng(0).random((300, 5, 4)) < 0.1
+    whole, some = (likely_tables(hands, np.random.default_rng(0), 1, part)[:, 0] for part in (None, wanted))
+    assert (some == whole * wanted).all()
+
+
+def rolled_out(database, deals):
+    boards = boards_from(deals, 1, 0)
+    return sample_gaps(database, boards, np.ascontiguousarray(boards.tricks[:, None]), np.ones(len(SITUATIONS)), 0)
+
+
 def test_rollouts_value_each_call_against_the_one_made(book, deals):
     """With no generated entries, the call made is the base, and it is worth nothing but the charge for acting."""
-    samples = sample_gaps(book, boards_from(deals, 1, 0), np.ones(len(SITUATIONS)), 0, 0).samples
+    samples = rolled_out(book, deals).samples
     values, calls = samples["values"], samples["calls"]
     assert (values[:, BASE] == -ACTION_COST * (calls[:, BASE] != 0)).all()
     assert ((values == UNAVAILABLE) == (calls < 0)).all()
@@ -124,7 +130,7 @@ def test_rollouts_value_each_call_against_the_one_made(book, deals):
 
 
 def test_measuring_finds_what_an_opening_shows(book, deals):
-    tricks = trick_sums(sample_gaps(book, boards_from(deals, 1, 0), np.ones(len(SITUATIONS)), 0, 0).trick_rows)
+    tricks = trick_sums(rolled_out(book, deals).trick_rows)
     model = remeasure(unmeasured_model(), [observe(book, random_boards(20_000, 0))], tricks, 1.0)
     notrump, spade = (Position(replace(book, model=model), parse_calls(call)).picture(0) for call in ("1NT", "1S"))
     assert 15.6 < notrump.hcp < 16.1

@@ -56,4 +56,4 @@ def test_a_bad_file_is_named(deals, tmp_path, name, extra, message):
 
 def test_fresh_deals_are_solved_and_carry_no_warning():
     source = fresh_boards(1, 8, 0, print)
-    assert (source.boards.tricks.shape, source.chosen_on) == ((8, 5, 4), False)
+    assert source.boards.tricks.shape == (8, 5, 4)

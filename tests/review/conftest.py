@@ -1,19 +1,24 @@
 """A workspace on a small system, with candidates whose worth is known."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from bidforge import Bidder
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import SITUATION, Entry, to_frame
+from bidforge.bidding.entry import EXACT, SITUATION, Entry, to_frame
 from bidforge.review import submission
 from bidforge.review.desk import Desk
+from bidforge.review.editing import Form
+from bidforge.review.list_editing import edited_list
 from bidforge.review.queue import find
-from bidforge.store.candidates import ADD, WAITING, Candidate, Verdict
+from bidforge.review.submission import written
+from bidforge.store.candidates import ADD, LIST, WAITING, Candidate, Verdict, list_id
 from bidforge.store.workspace import Workspace
 from bidforge.systems.language import parse_conditions
 from bidforge.systems.loading import load_system
+from bidforge.validate import auction_lists
 
 SYSTEM = str(Path(__file__).with_name("small.bids").resolve())
 RESPONDING = "uncontested/level-1/suit/partner-acted/free"
@@ -42,6 +47,15 @@ class Bench:
         self.workspace.add_verdicts([Verdict(candidate=name, verdict=WAITING, reason="it waits", parent=1, **figures)])
         return candidate
 
+    def plant_list(self, name, where, notes):
+        heading = Entry(id=list_id("list", where), tier=EXACT, order=0, scope="list", where=where, call="P")
+        blank = written(1, LIST, heading)
+        lines = edited_list(self.desk, Form(lines=notes, unpinned="on"), blank).lines
+        candidate = replace(blank, id=name, run="night-1", method="rollouts", lines=lines)
+        self.workspace.add_candidates([candidate])
+        self.workspace.add_verdicts([Verdict(candidate=name, verdict=WAITING, reason="it waits", parent=1)])
+        return candidate
+
     def item(self, name):
         return find(self.desk, [name])[0]
 
@@ -61,6 +75,7 @@ class Bench:
 @pytest.fixture
 def bench(tmp_path, monkeypatch):
     monkeypatch.setattr(submission, "REVIEW_BOARDS", 20_000)
+    monkeypatch.setattr(auction_lists, "MOST_BOARDS", 0)
     made = Bench(tmp_path / "workspace")
     made.workspace.create(Database(to_frame(load_system(SYSTEM).entries)), SYSTEM)
     for place, (name, planted) in enumerate(PLANTED.items()):

@@ -2,10 +2,13 @@ from dataclasses import replace
 
 import pytest
 
+from bidforge import Bidder
 from bidforge.bidding.entry import to_frame
 from bidforge.errors import BidforgeError
-from bidforge.review import decisions, queue
+from bidforge.review import decisions, editing, queue, undoing
+from bidforge.review.submission import assess
 from bidforge.store.candidates import CHANGE
+from bidforge.store.collecting import collect
 from bidforge.store.verifying import verify
 from bidforge.systems.language import parse_conditions
 
@@ -77,27 +80,85 @@ def test_undo_goes_back_one_decision_at_a_time(bench):
     decisions.reject(desk, bench.candidates("good01"))
     assert bench.call(*RAISE) == "P"
     for words, verdicts, call in (
-        ("rejecting 1 candidate", ["accepted", "rejected"], "4S"),
-        ("accepting 1 candidate", ["rejected", "rejected"], "P"),
+        ("rejecting the entry “With 12+ HCP", ["accepted", "rejected"], "4S"),
+        ("accepting the entry “With 12+ HCP", ["rejected", "rejected"], "P"),
         ("rejecting 2 candidates", ["waiting", "waiting"], "P"),
     ):
-        assert decisions.undoable(desk) == words
-        decisions.undo(desk)
+        assert undoing.undoable(desk).words.startswith(words)
+        undoing.undo(desk)
         assert (bench.verdicts("good01", "loser1"), bench.call(*RAISE)) == (verdicts, call)
     assert bench.workspace.database().entries.sort("id").equals(start)
     assert [verdict.by for verdict in queue.history(desk, "good01")] == ["run", *["person"] * 3, *["undo"] * 3]
     with pytest.raises(BidforgeError, match="no decision to undo"):
-        decisions.undo(desk)
+        undoing.undo(desk)
 
 
-def test_undo_brings_back_what_was_shadowed_and_keeps_later_work(bench):
+@pytest.mark.parametrize("how", ["undo", "removal"])
+def test_a_shadowed_entry_is_named_kept_and_back_at_work_afterwards(bench, how):
     decisions.accept(bench.desk, bench.candidates("good01"))
     wider = bench.plant("wider1", bench.item("good01").candidate.entry.where, "game partner", "hcp 11+, partner 3+", 1)
-    decisions.accept(bench.desk, [wider])
-    assert "e-good01" not in bench.workspace.database().entries["id"]
+    assert "reaches 1 other entry" in (told := decisions.accept(bench.desk, [wider]).summary) and "12+ HCP" in told
     bench.workspace.commit(3, to_frame([bench.item("good02").candidate.entry]))  # as a run would
-    decisions.undo(bench.desk)
+    if how == "undo":
+        undoing.undo(bench.desk)
+    else:
+        decisions.accept(bench.desk, [editing.removal(bench.desk, "e-wider1")], override=True)
     assert set(bench.workspace.database().entries.filter(origin="generated")["id"]) == {"e-good01", "e-good02"}
+    assert bench.choice(*RAISE).entry.id == "e-good01" and bench.choice(*RAISE).entry.test_hand
+
+
+def test_undo_after_a_later_run_has_changed_the_entry_says_what_it_did(bench):
+    good = bench.candidates("good01")[0]
+
+    def tuned(least):
+        return replace(good.entry, conditions=parse_conditions(f"hcp {least}+, partner 3+"))
+
+    decisions.accept(bench.desk, [good])
+    bench.workspace.add_candidates([replace(good, id="retune", change=CHANGE, entry=tuned(11))])
+    decisions.accept(bench.desk, bench.candidates("retune"))
+    bench.workspace.commit(3, to_frame([tuned(10)]))  # as a run would
+    assert "A later change had replaced 1 candidate, and it stays" in undoing.undo(bench.desk).summary
+    assert bench.choice(*RAISE).entry.conditions == tuned(10).conditions
+    assert undoing.undo(bench.desk).version == 5 and bench.call(*RAISE) == "P"
+
+
+def test_decisions_can_be_taken_back_after_gc(bench):
+    opening = bench.choice("AK2.KQ2.A432.J32").entry
+    edit = editing.edited(bench.desk, replace(editing.form_of(opening), conditions="hcp 16, balanced"), opening)
+    decisions.accept(bench.desk, [edit], override=True)
+    decisions.accept(bench.desk, bench.candidates("good01"))
+    decisions.reject(bench.desk, bench.candidates("good02", "loser1", "faulty"))
+    for _ in range(2):
+        bench.workspace.commit(bench.workspace.current(), to_frame([]))
+    assert collect(bench.workspace, keep=1).versions == [1, 2, 3]
+    decisions.reject(bench.desk, bench.candidates("good01"))
+    assert bench.call(*RAISE) == "P"
+    undoing.undo(bench.desk)
+    assert bench.call(*RAISE) == "4S"
+    decisions.reject(bench.desk, [edit])
+    assert bench.choice("AK2.KQ2.A432.J32").entry == opening
+
+
+def test_nothing_decided_elsewhere_is_overturned_unseen(bench):
+    decisions.reject(bench.desk, bench.candidates("loser1"))
+    shown = undoing.undoable(bench.desk).stamp
+    decisions.accept(bench.desk, bench.candidates("good01"))
+    with pytest.raises(BidforgeError, match="has been accepted since"):
+        decisions.reject(bench.desk, bench.candidates("good01"), seen={"good01": "waiting"})
+    with pytest.raises(BidforgeError, match="has been rejected since"):
+        decisions.accept(bench.desk, bench.candidates("loser1"), override=True, seen={"loser1": "waiting"})
+    with pytest.raises(BidforgeError, match="the latest decision is now accepting"):
+        undoing.undo(bench.desk, shown)
+    assert bench.verdicts("good01", "loser1") == ["accepted", "rejected"]
+
+
+def test_what_is_shown_before_accepting_is_what_accepting_finds(bench):
+    shown = assess(bench.workspace, bench.candidates("good01")[0])
+    decision = decisions.accept(bench.desk, bench.candidates("good01"))
+    assert decision.verdicts[0].reason == shown.verdicts[0].reason
+    assert bench.workspace.manifest().note.gain == shown.merge.gain.mean > 0
+    entry = shown.candidates[0].entry
+    assert Bidder(bench.desk.database).bid(entry.test_hand, entry.test_auction, entry.test_vul).entry.id == entry.id
 
 
 def test_validating_again_keeps_a_candidate_waiting(bench):

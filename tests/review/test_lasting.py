@@ -11,7 +11,7 @@ from bidforge.generate import checkpoint as merging
 from bidforge.generate.profile import Profile, Work
 from bidforge.generate.run import generate
 from bidforge.jobs.runner import InProcess
-from bidforge.review import decisions, editing, queue
+from bidforge.review import decisions, editing, queue, undoing
 from bidforge.review.submission import entries_by_id
 from bidforge.store.candidates import ADD, CHANGE, DROP
 from bidforge.store.workspace import Workspace
@@ -38,13 +38,13 @@ def test_review_holds_everything_and_rejections_last(bench):
     decisions.reject(bench.desk, rejected)
     second = run(bench.workspace)  # the same seed and parent, so it finds the same entries
     proposed = of_run(bench, second, "all")
-    assert [new for new in proposed for old in waiting if are_twins(old.entry, new.entry)]
-    assert not [new for new in proposed for old in rejected if are_twins(old.entry, new.entry)]
+    assert {new.entry.id for new in proposed} & {old.entry.id for old in waiting}
+    assert not {new.entry.id for new in of_run(bench, second, "accepted")} & {old.entry.id for old in rejected}
     assert not [c for c in of_run(bench, second, "accepted") if c.method == "correction"]
     book = [bench.workspace.database(v).book().entries.sort("id") for v in (1, None)]
     assert book[0].equals(book[1])
 
-    decisions.undo(bench.desk)
+    undoing.undo(bench.desk)
     assert decisions.accept(bench.desk, corrections[:1], override=True).version
     assert editing.entry_of(bench.desk, corrections[0].entry.id).conditions == corrections[0].entry.conditions
 
@@ -87,8 +87,8 @@ def test_reviewing_during_a_run_loses_neither_side(bench, monkeypatch):
     monkeypatch.setattr(merging, "prepare_merge", interrupted)
     summary = run(bench.workspace, boards=20_000)
     ids = set(bench.desk.database.entries["id"])
-    merged = {candidate.entry.id for candidate in of_run(bench, summary, "accepted")}
-    assert summary.version == 3 and merged and merged <= ids and objections[0].entry.id not in ids
+    merged = {line.id for candidate in of_run(bench, summary, "accepted") for line in candidate.lines}
+    assert summary.version == 3 and merged & ids and ids.isdisjoint(line.id for line in objections[0].lines)
     pinned = editing.entry_of(bench.desk, first.entry.id)
     assert bench.choice(pinned.test_hand, pinned.test_auction).entry == pinned
 
@@ -107,8 +107,8 @@ def test_what_a_person_accepts_removes_or_keeps_stays_so(bench):
     decisions.reject(bench.desk, [drop])
     assert passing(drop) == []
     with bench.workspace.running("night-2"):
-        decisions.undo(bench.desk)
-        decisions.undo(bench.desk)
+        undoing.undo(bench.desk)
+        undoing.undo(bench.desk)
         decisions.reject(bench.desk, bench.candidates("good01"))
         decisions.accept(bench.desk, bench.candidates("good01"))
         assert passing(retune) == []

@@ -23,15 +23,17 @@ def test_the_queue_is_ranked_and_filtered(bench):
     exact = replace(late.entry, scope="auction", where="P 1S P 2C")
     bench.workspace.add_candidates([replace(late, id="book01", entry=stayman), replace(late, id="exact1", entry=exact)])
     decisions.reject(bench.desk, bench.candidates("faulty"))
-    assert listed(bench) == ["late01", "good01", "good02", "loser1", "book01", "exact1"]
+    assert listed(bench) == ["exact1", "book01", "late01", "good01", "good02", "loser1"]
     assert listed(bench, verdict="rejected") == ["faulty"]
     assert listed(bench, verdict="all", run="night-1") == ["good01", "good02", "loser1", "faulty"]
     assert listed(bench, convention="Stayman") == listed(bench, where="p 1n p") == ["book01"]
-    assert listed(bench, where="1♠-P") == ["good01", "good02", "exact1"]
+    assert listed(bench, where="1♠-P") == ["exact1"]
     assert listed(bench, where="Partner doubled") == listed(bench, where=late.entry.where) == ["late01"]
     assert listed(bench, where="(.*") == []
+    bench.plant("theirs", "partner-is-doubled/level-2/suit/both-acted/free", "P", "hcp 9+")
+    assert listed(bench, where="partner doubled") == ["late01"] and listed(bench, where="they doubled") == ["theirs"]
     assert queue.following(bench.desk, Filter(), bench.item("good02")) == "loser1"
-    assert queue.select(bench.desk, Filter(), 1, 2)[1] == 6
+    assert queue.select(bench.desk, Filter(), 1, 2)[1] == 7
 
 
 def test_ids_may_be_shortened_while_they_are_clear(bench):

@@ -4,6 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
+from bidforge.review import decisions
+
 expect.set_options(timeout=120_000)
 MARKUP = "<img src=x onerror=alert(1)> 2H"
 
@@ -34,7 +36,8 @@ def test_the_queue_by_keyboard(page, bench):
 
     press(page, "* a")
     expect(verdicts).to_have_text(["accepted", "accepted", "rejected", "rejected"])
-    page.get_by_role("button", name="Accept anyway").click()  # there is only one: a fault cannot be overridden
+    expect(page.get_by_role("button", name="Accept anyway")).to_have_count(1)  # a fault cannot be overridden
+    press(page, "o")
     expect(verdicts.nth(2)).to_have_text("accepted")
     assert bench.item("loser1").verdict.override
 
@@ -77,8 +80,13 @@ def test_one_candidate_after_another(page, bench):
     page.goto("/candidates/good01")
     expect(page.locator("#history q")).to_have_text(MARKUP)
     page.goto("/candidates/loser1")
+    page.get_by_label("Note").fill("worth a try")
+    press(page, "Escape")
     go(page, "a")
-    expect(page.get_by_role("button", name="Accept anyway")).to_be_visible()
+    expect(page.get_by_label("Note")).to_have_value("worth a try")
+    go(page, "o")
+    expect(page).to_have_url(re.compile("faulty"))  # the next as it was before the refusal
+    assert bench.item("loser1").verdict.note == "worth a try"
 
 
 def test_editing_is_validated_before_it_can_be_accepted(page, bench):
@@ -88,12 +96,15 @@ def test_editing_is_validated_before_it_can_be_accepted(page, bench):
     expect(page.locator("#reading")).to_contain_text("did you mean 'hcp'")
     page.get_by_label("one condition a line").fill("hcp 13+\npartner 3+")
     expect(page.locator("#reading")).to_contain_text("13+ HCP")
-    accept = page.get_by_role("button", name="Accept", exact=True)
+    accept = page.get_by_role("button", name="Accept a", exact=True)
     page.get_by_role("button", name="Validate").click()
     expect(accept).to_be_visible()
     page.get_by_label("Explanation").fill(MARKUP)
     expect(accept).to_have_count(0)
-    page.get_by_role("button", name="Validate").click()
+    page.get_by_label("Note").fill("tighter")
+    go(page, "Enter")
+    expect(page.get_by_label("Note")).to_have_value("tighter")
+    expect(page.locator("#whole")).to_be_visible()
     accept.click()
     expect(page.locator(".flash")).to_contain_text("Accepted 1 candidate")
     page.goto("/explore?auction=1S P")
@@ -134,5 +145,49 @@ def test_practice_and_disagreeing(page, bench):
     hand, auction = (page.locator(f"[name={name}]").input_value() for name in ("hand", "auction"))
     page.get_by_role("button", name="Validate").click()
     page.get_by_role("button", name="Accept anyway").click()
-    expect(page.locator("#history")).to_contain_text("override")
+    expect(page.locator("#best")).to_be_visible()  # back at the deal
     assert bench.call(hand, auction) == "7NT"
+
+
+def test_disagreeing_asks_for_the_call_before_it_drafts_conditions(page):
+    page.goto("/explore?auction=1S P&hand=K32.A432.5432.32")
+    page.get_by_role("link", name="I disagree").click()
+    page.locator("[data-call='2S']").click()
+    expect(page.get_by_label("one condition a line")).to_have_value("hcp 6-8\nspades 3+")
+    page.get_by_role("link", name="Back").click()
+    expect(page.locator("#answer h1")).to_have_text("Pass")
+
+
+def test_an_auction_list_line_by_line(page, bench):
+    bench.plant_list("raises", "1S P", "4S: spades 3+, hcp 12+\nP: any")
+    page.goto("/queue")
+    expect(page.locator(".group").first).to_have_text("After an opening of 1♠")
+    go(page, "Enter")
+    expect(page.locator("#whole")).to_contain_text("+0.")
+    expect(page.locator("#lines .before").first).to_contain_text("Pass 100%")
+    page.get_by_role("button", name="Boards").first.click()
+    expect(page.locator("#boards-1 h3").first).to_contain_text("4♠ instead of Pass")
+    page.locator("#lines").get_by_role("link", name="Edit").first.click()
+    expect(page.locator("[name=lines]")).to_be_focused()
+    page.keyboard.type("4S: spades 3+, hcp 11+")
+    page.get_by_role("button", name="Validate").click()
+    page.get_by_role("button", name="Accept a", exact=True).click()
+    expect(page.locator(".flash")).to_contain_text("Accepted 1 candidate")
+    assert bench.call("KQ2.AQ32.5432.32", "1S P") == "4S" and bench.verdicts("raises") == ["rejected"]
+
+
+def test_two_tabs_a_double_click_and_a_phone(page, bench):
+    page.set_viewport_size({"width": 380, "height": 700})
+    page.goto("/queue")
+    assert page.locator("tr[data-id] .entry").first.bounding_box()["width"] > 250
+    page.get_by_role("button", name="Reject").dblclick()
+    expect(page.locator(".undoes")).to_contain_text("rejecting the entry")
+    assert bench.verdicts("good01", "good02") == ["rejected", "waiting"]
+    decisions.accept(bench.desk, bench.candidates("good02"))  # in the other tab
+    page.get_by_label("Note").fill("no")
+    press(page, "Escape r")
+    expect(page.locator("#status")).to_contain_text("has been accepted since")
+    expect(page.get_by_label("Note")).to_have_value("no")
+    press(page, "u")
+    expect(page.locator("#status")).to_contain_text("the latest decision is now accepting")
+    assert bench.verdicts("good01", "good02") == ["rejected", "accepted"]

@@ -130,3 +130,12 @@ def test_the_explorer_keeps_hands_and_vulnerability_with_their_seats(client):
         assert ('id="answer"' in page) == ("South's hand" in page)
     assert "This hand has 8 HCP" in page
     assert "1NT dbl by East" in client.get("/explore?auction=P 1NT X P P P").text
+
+
+def test_a_page_past_the_last_shows_the_last(client):
+    assert "good01" in client.get("/queue?page=2").text
+
+
+@pytest.mark.parametrize("back", ["//elsewhere.example", "https://elsewhere.example/explore", "javascript:alert(1)"])
+def test_the_way_back_never_leaves_the_pages(client, back):
+    assert ">Back<" not in client.get("/edit", query_string={"back": back}).text

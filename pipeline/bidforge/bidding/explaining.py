@@ -236,7 +236,7 @@ def _hear(position: Position, call: int) -> Shows:
     defined = int(hear_call(index, table, mind, call))
     definition = None if defined == NONE else database.entry(defined)
     measured = not table["unmeasured"]
-    if measured or not position.over:  # no bidder reads the last pass, so the estimates are not fitted to it
+    if measured or not position.over:  # the estimates of a format 1 model were never fitted to a last pass
         picture = position.picture(seat)
     picture = _within(picture, promised)
     return Shows(

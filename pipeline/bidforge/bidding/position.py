@@ -122,14 +122,18 @@ class Position:
             raise AuctionError("illegal auction: it is already over, so there is no call to make")
         return int(call), int(row)
 
+    def _tried(self, row: int) -> Attempt:
+        result, value = _attempt(self.database.index, self.tables, self.minds, row)
+        if result <= matcher.FAILED:
+            return Attempt(row, None, int(matcher.FAILED - result), float(value))
+        return Attempt(row, int(result) if result >= 0 else None, refusal=_REFUSALS.get(result, ""))
+
+    def attempt(self, hand: int, vul: int, row: int) -> Attempt:
+        """Try one entry, whether or not an earlier one would take the hand."""
+        self.choose(hand, vul)
+        return self._tried(row)
+
     def attempts(self, hand: int, vul: int) -> list[Attempt]:
         """Try every entry that applies, in order. The first with a call is the one that `choose` finds."""
         self.choose(hand, vul)
-        tried = []
-        for row in self.rows():
-            result, value = _attempt(self.database.index, self.tables, self.minds, row)
-            if result <= matcher.FAILED:
-                tried.append(Attempt(row, None, int(matcher.FAILED - result), float(value)))
-            else:
-                tried.append(Attempt(row, int(result) if result >= 0 else None, refusal=_REFUSALS.get(result, "")))
-        return tried
+        return list(map(self._tried, self.rows()))

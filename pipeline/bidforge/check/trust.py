@@ -11,8 +11,7 @@ import numpy as np
 import polars as pl
 
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import GENERAL_ORDER, LAST_RESORT, Entry
-from bidforge.bidding.explaining import missed
+from bidforge.bidding.entry import GENERAL_ORDER, Entry
 from bidforge.bidding.index import NONE
 from bidforge.bidding.position import Position
 from bidforge.bidding.promises import STATED
@@ -23,18 +22,17 @@ from bidforge.bridge.boards import Boards
 from bidforge.bridge.calls import (
     CALL_NAMES,
     format_calls,
-    parse_calls,
 )
 from bidforge.bridge.cards import (
     BOARD_VULNERABILITY,
     SEATS,
     format_deal,
     parse_hand,
-    parse_vulnerability,
 )
 from bidforge.check.hearing import Hearing
 from bidforge.check.probing import Spot, ask, deal_probes, tested_call
 from bidforge.errors import BidforgeError
+from bidforge.validate.unreached import why_missed
 
 FORCING_PASSED = "forcing call passed"
 BELOW_GAME = "game force stopped below game"
@@ -150,27 +148,6 @@ def _how_offer_misses(database: Database, row: int) -> str:
     return "" if other is entry else f"its call is defined first by {other.source}"
 
 
-def _how_it_misses(database: Database, row: int) -> str:
-    """Why an entry's test hand does not reach it; empty if it does."""
-    entry = database.entry(row)
-    if entry.optional:
-        return _how_offer_misses(database, row)
-    position = Position(database, parse_calls(entry.test_auction))
-    hand, vul = parse_hand(entry.test_hand), parse_vulnerability(entry.test_vul)
-    call, chosen = position.choose(hand, vul)
-    if chosen == row:
-        return ""
-    attempt = next((attempt for attempt in position.attempts(hand, vul) if attempt.row == row), None)
-    if attempt is None:
-        return "the entry does not apply to that auction"
-    if attempt.call is None:
-        return attempt.refusal or f"the entry {missed(database, attempt).reason}"
-    other = database.entry(chosen)
-    if entry.tier == LAST_RESORT and other.origin == "generated":
-        return ""
-    return f"it calls {CALL_NAMES[call]} by {other.source or other.id} first"
-
-
 def test_hand_faults(database: Database, general: bool = False) -> list[EntryFault]:
     """The entries that their own test hands do not reach. Every authored entry must have one.
 
@@ -183,7 +160,7 @@ def test_hand_faults(database: Database, general: bool = False) -> list[EntryFau
     for row in tested.to_series().to_list():
         entry = database.entry(row)
         try:
-            cause = _how_it_misses(database, row) if entry.test_hand else "there is none (`bidforge hands` finds one)"
+            cause = why_missed(database, row) or (_how_offer_misses(database, row) if entry.optional else "")
         except BidforgeError as error:
             cause = str(error)
         if cause:

@@ -3,17 +3,23 @@
 import argparse
 import sys
 from pathlib import Path
+from textwrap import indent
+
+import numpy as np
 
 from bidforge.bidding.entry import Entry
-from bidforge.bidding.wording import describe_call, instruction, sentence
-from bidforge.bridge.calls import format_calls
+from bidforge.bidding.notes import format_conditions, note_lines, system_notes
+from bidforge.bidding.wording import describe_where, instruction, sentence
+from bidforge.bridge.calls import CALL_NAMES, format_calls
 from bidforge.bridge.cards import BOARD_VULNERABILITY, format_deal
 from bidforge.cli.options import add_json, add_workspace, number, print_json
 from bidforge.errors import BidforgeError
-from bidforge.review import decisions, evidence, queue
+from bidforge.match.units import in_units
+from bidforge.review import decisions, evidence, lines, queue, undoing
 from bidforge.review.desk import Desk
-from bidforge.store.candidates import ACCEPTED, WAITING, Candidate
-from bidforge.store.workspace import Workspace
+from bidforge.review.submission import assess
+from bidforge.store.candidates import ACCEPTED, LIST, WAITING, Candidate
+from bidforge.store.opening import open_workspace
 
 NOT_ACCEPTED = 1
 DEFAULT_PORT = 8752
@@ -42,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         sub.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
         return sub
 
-    listing = action("list", "list candidates by expected gain")
+    listing = action("list", "list candidates by opening bid and expected gain")
     _add_filters(listing)
     listing.add_argument("--limit", type=number(int, 0), default=20, metavar="N", help="default 20; 0 lists all")
     showing = action("show", "give the evidence on one candidate")
@@ -64,7 +70,10 @@ def _filter(args: argparse.Namespace) -> queue.Filter:
 
 
 def _headline(item: queue.Item) -> str:
-    return f"{item.candidate.change.capitalize()}: {sentence(item.candidate.entry)}"
+    candidate = item.candidate
+    if candidate.change == LIST:
+        return system_notes(candidate.lines) if candidate.lines else f"Empty {queue.title(candidate)}."
+    return f"{candidate.change.capitalize()}: {sentence(candidate.entry)}"
 
 
 def _list(desk: Desk, args: argparse.Namespace) -> None:
@@ -76,8 +85,11 @@ def _list(desk: Desk, args: argparse.Namespace) -> None:
         print(f"{'Candidate':12}  {'Verdict':8}  {'A board':>8}  {'Boards':>7}  Gain on those, in {desk.unit}")
     for item in items:
         verdict = item.verdict
-        figures = f"{item.expected_gain:+8.4f}  {verdict.frequency:7.2%}  {verdict.gain:+.2f} ±{verdict.margin:.2f}"
-        print(f"{item.candidate.id:12}  {verdict.verdict:8}  {figures}\n    {_headline(item)}")
+        each, gain, margin = in_units(
+            np.array([item.expected_gain, verdict.gain, verdict.margin]), desk.database.scoring
+        )
+        figures = f"{each:+8.4f}  {verdict.frequency:7.3%}  {gain:+.2f} ±{margin:.2f}"
+        print(f"{item.candidate.id:12}  {verdict.verdict:8}  {figures}\n{indent(_headline(item), '    ')}")
     print(f"{len(items):,} of {total:,} candidates." if items else "No candidate matches.")
 
 
@@ -107,35 +119,73 @@ def _print_impact(impact: evidence.Impact, unit: str) -> None:
             print(f"  {name:8}{format_calls(result.calls)}: {result.contract}")
 
 
+def _line_json(line: lines.Line) -> dict[str, object]:
+    before = {CALL_NAMES[call]: share for call, share in line.commonest_before()}
+    conditions = format_conditions(line.entry.conditions)
+    return {
+        "id": line.entry.id,
+        "call": line.entry.call,
+        "conditions": conditions,
+        "share": line.share,
+        "before": before,
+    }
+
+
+def _print_lines(found: list[lines.Line]) -> None:
+    print(f"\n{'Of the hands':>12}  {'They called before':24}Line")
+    for line, text in zip(found, note_lines([line.entry for line in found]), strict=True):
+        before = ", ".join(f"{CALL_NAMES[call]} {share:.0%}" for call, share in line.commonest_before())
+        print(f"{line.share:12.1%}  {before:24}{text}")
+
+
+def _shown_json(desk: Desk, item: queue.Item) -> dict[str, object]:
+    found = {"lines": list(map(_line_json, lines.lines_of(desk, item)))} if item.candidate.change == LIST else {}
+    if item.candidate.is_auction_list:
+        return dict(found)
+    impact = evidence.impact(desk, item)
+    shifts = [vars(s) | {"before": s.before and s.before.id, "after": s.after and s.after.id} for s in impact.shifts]
+    boards = {name: list(map(_example_json, getattr(impact, name))) for name in ("wins", "losses")}
+    listed = item.candidate.lines or evidence.placement(desk.database, item.candidate.entry)[0]
+    return {"list": [entry.id for entry in listed], "shifts": shifts, **boards, **found}
+
+
+def _print_evidence(desk: Desk, item: queue.Item) -> None:
+    if item.candidate.change == LIST:
+        _print_lines(lines.lines_of(desk, item))
+    else:
+        listed, place = evidence.placement(desk.database, item.candidate.entry)
+        print("\nIts list:")
+        for count, other in enumerate(listed):
+            print(f"{'>' if count == place else ' '}{count + 1:3}. {instruction(other)}")
+    if not item.candidate.is_auction_list:
+        _print_impact(evidence.impact(desk, item), desk.unit)
+
+
 def _show(desk: Desk, args: argparse.Namespace) -> None:
     item = queue.find(desk, [args.id])[0]
-    candidate, verdict, entry = item.candidate, item.verdict, item.candidate.entry
-    listed, place = evidence.placement(desk.database, entry)
-    impact, history = evidence.impact(desk, item), queue.history(desk, candidate.id)
+    candidate, history = item.candidate, queue.history(desk, item.candidate.id)
     if args.optimum and (tested := evidence.with_test_board(desk, item)):
         candidate = tested
     optimum = evidence.optimum(desk, candidate) if args.optimum and candidate.test_deal else candidate.optimum
     if args.json:
-        shifts = [
-            vars(s) | {"before": s.before and s.before.id, "after": s.after and s.after.id} for s in impact.shifts
-        ]
-        boards = {name: list(map(_example_json, getattr(impact, name))) for name in ("wins", "losses")}
-        more = {"test_deal": candidate.test_deal, "optimum": optimum, "list": [e.id for e in listed], "shifts": shifts}
-        print_json(item.to_json() | more | boards | {"history": list(map(queue.verdict_json, history))})
+        more = {"test_deal": candidate.test_deal, "optimum": optimum, "history": list(map(queue.verdict_json, history))}
+        print_json(item.to_json() | more | _shown_json(desk, item))
         return
-    print(_headline(item))
+    print(describe_where(candidate.entry) if candidate.change == LIST else _headline(item))
     if old := evidence.replaced(desk.database, [item]).get(candidate.id):
         print(f"In place of: {instruction(old)}")
     print(f"\nCandidate {candidate.id}, by {candidate.method}, from run {candidate.run}.")
-    print(f"Gain: {verdict.gain:+.2f} ±{verdict.margin:.2f} {desk.unit} on {verdict.frequency:.2%} of boards.")
-    if candidate.runner_up:
-        print(f"Runner-up: {describe_call(candidate.runner_up)} ({-candidate.runner_up_loss:+.2f} {desk.unit}).")
+    entry = candidate.entry
+    if item.verdict.verdict == WAITING:
+        outcome = assess(desk.workspace, item.candidate)
+        entry = entry if args.optimum else outcome.candidates[0].entry
+        print(f"Against version {outcome.verdicts[0].parent}, {outcome.verdicts[0].reason}.")
+        if outcome.merge and not outcome.faulty:
+            print(f"The whole database: {desk.worded(outcome.merge.gain)}.{decisions.hiding(outcome.merge.hidden)}")
     if entry.test_hand:
         print(f"Test hand: {entry.test_hand} after {entry.test_auction or 'no call'}, vulnerable {entry.test_vul}.")
-    print(f"Ten-deal optimum: {optimum or 'not worked out; add --optimum.'}\n\nIts list:")
-    for count, other in enumerate(listed):
-        print(f"{'>' if count == place else ' '}{count + 1:3}. {instruction(other)}")
-    _print_impact(impact, desk.unit)
+    print(f"Ten-deal optimum: {optimum or 'not worked out; add --optimum.'}")
+    _print_evidence(desk, item)
     print()
     for past in history:
         note = f" Note: {past.note}" if past.note else ""
@@ -154,7 +204,7 @@ def _decide(desk: Desk, args: argparse.Namespace) -> int:
         decision = decisions.accept(desk, _chosen(desk, args), override=args.override, pin=args.pin, note=args.note)
     else:
         decision = (
-            decisions.undo(desk) if args.action == "undo" else decisions.reject(desk, _chosen(desk, args), args.note)
+            undoing.undo(desk) if args.action == "undo" else decisions.reject(desk, _chosen(desk, args), args.note)
         )
     if args.json:
         print_json(decision.to_json())
@@ -180,4 +230,4 @@ def _serve(desk: Desk, args: argparse.Namespace) -> None:
 
 def run(args: argparse.Namespace) -> int | None:
     action = {None: _serve, "list": _list, "show": _show}.get(args.action, _decide)
-    return action(Desk(Workspace(args.workspace)), args)
+    return action(Desk(open_workspace(args.workspace)), args)

@@ -62,7 +62,7 @@ class Checkpoint:
             merge = prepare_merge(validation, self.trial)
             if merge.passes:
                 run = self.summary.run
-                return commit(self.workspace, validation, merge, self.trial, run, measured=draft.measured), merge.gain
+                return commit(self.workspace, validation, merge, run, measured=draft.measured), merge.gain
             held = f"all that passed, taken together, lost {merge.gain:+.4f} a board on exactly solved deals"
             self.summary.refused.append({"gain": merge.gain.mean, "margin": merge.gain.margin})
         for candidate in validation.having(ACCEPTED):

@@ -103,8 +103,8 @@ class ClockPace:
     profile: Profile
     started: float
     workers: int
-    began: float = field(default_factory=time.monotonic)  # once everything was compiled and loaded
-    merged: float = field(default_factory=time.monotonic)
+    began: float = field(default_factory=lambda: time.monotonic())  # once everything was compiled and loaded
+    merged: float = field(default_factory=lambda: time.monotonic())
     round_began: float = 0.0
     spell_began: float = 0.0  # 0 outside a spell
     spell_length: float = 0.0

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import make_id
-from bidforge.bridge.boards import Deals, boards_from
+from bidforge.bridge.boards import Deals
 from bidforge.generate.checkpoint import Checkpoint, reject_undecided
 from bidforge.generate.critic import Critic
 from bidforge.generate.draft import Draft
@@ -31,8 +31,7 @@ from bidforge.generate.profile import Profile
 from bidforge.generate.rounds import Agenda, ClassicRound, ListRound, Round, SituationRound
 from bidforge.generate.summary import Summary
 from bidforge.jobs.runner import Runner
-from bidforge.match.gap_figures import gap_figures
-from bidforge.solving.bank import shipped_bank
+from bidforge.match.gap_figures import usual_figures
 from bidforge.store.candidates import ACCEPTED, REJECTED, REVIEW, apply_candidates
 from bidforge.store.scratch import Stored
 from bidforge.store.snapshots import SHIPPED_DATABASES, shipped_database
@@ -79,9 +78,6 @@ class Run:
         deals, seed = self.workspace.bank.validation(boards // 2), int(make_id(self.seed, self.round, purpose), 16)
         return Trial(self.runner, self.scratch, deals, min(boards // len(deals), 96), seed, fresh)
 
-    def _figures(self) -> dict[str, float]:
-        return gap_figures(self.workspace.database(), boards_from(shipped_bank().sample(10_000, 0), 4, 0))
-
     def _resumed_draft(self) -> Draft | None:
         """The newest draft that a stopped run left for the current book. Their other files are removed."""
         draft = None
@@ -102,7 +98,7 @@ class Run:
         workspace, master = self.workspace, self.workspace.database()
         failed = workspace.candidates().filter(scope="list", verdict=REJECTED).select("key").collect()
         self.agenda = Agenda(first_auctions(workspace, self.profile, self.progress), Counter(failed["key"]))
-        self.summary.gaps_before = self._figures()
+        self.summary.gaps_before = usual_figures(master)
         self.draft = self._resumed_draft() or Draft(
             Stored.write(master, self.scratch), starting_critic(workspace).write(self.scratch), master.info["version"]
         )
@@ -221,7 +217,7 @@ class Run:
         self.draft.save()
         if self.profile.method == "rollouts":
             keep_critic(self.workspace, Critic.load(self.draft.critic))
-        summary.gaps_after = self._figures()
+        summary.gaps_after = usual_figures(self.draft.database)
         summary.lists = self.draft.database.entries.filter(scope="list")["key"].n_unique()
         if merged:
             summary.version, gain = merged

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from bidforge.bidding.notes import system_notes
-from bidforge.match.units import in_units, unit
+from bidforge.match.units import worded
 from bidforge.store.candidates import ACCEPTED, GAINS, REJECTED, WAITING
 from bidforge.store.manifests import Manifest
 from bidforge.validate.validation import Validation
@@ -71,8 +71,7 @@ class Summary:
         self.examples = sorted(self.examples, reverse=True)[:EXAMPLES]
 
     def worded(self, gain: float, margin: float) -> str:
-        mean, spread = in_units(gain, self.scoring), in_units(margin, self.scoring)
-        return f"{mean:+.4f} ±{spread:.4f} {unit(self.scoring)} a board"
+        return worded(gain, margin, self.scoring)
 
     def lines(self) -> list[str]:
         before, after = self.gaps_before, self.gaps_after

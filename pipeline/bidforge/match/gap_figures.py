@@ -6,10 +6,11 @@ from bidforge.bidding.database import Database
 from bidforge.bidding.entry import LAST_RESORT
 from bidforge.bidding.index import Index, is_gap
 from bidforge.bridge.auctions import Auctions
-from bidforge.bridge.boards import Boards
+from bidforge.bridge.boards import Boards, boards_from
 from bidforge.bridge.calls import PASS
 from bidforge.bridge.scoring import scores, swings
 from bidforge.compiled import as_int, kernel
+from bidforge.solving.bank import shipped_bank
 from bidforge.solving.solver import par_scores
 
 
@@ -49,3 +50,8 @@ def gap_figures(database: Database, boards: Boards) -> dict[str, float]:
         "plain": float(listed[active].sum() / max(len(active), 1)),
         "par": float(np.abs(against_par(boards, auctions)).mean()),
     }
+
+
+def usual_figures(database: Database) -> dict[str, float]:
+    """On the same boards for every version, so that two which bid alike get the same figures."""
+    return gap_figures(database, boards_from(shipped_bank().sample(10_000, 0), 4, 0))

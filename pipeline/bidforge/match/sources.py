@@ -28,18 +28,13 @@ Notify = Callable[[str], None]
 class Source:
     boards: Boards
     origin: str  # follows "from N deals"
-    chosen_on: bool = False  # runs may have chosen entries on these deals
 
     def __str__(self) -> str:
         return f"{len(self.boards):,} boards from {len(np.unique(self.boards.deal)):,} deals ({self.origin})"
 
     @property
     def caveat(self) -> str:
-        flattered = "Runs chose entries on these deals, which flatters generated ones; --fresh or --deals avoids that. "
-        return (
-            flattered * self.chosen_on
-            + "Double-dummy scoring flatters slams, and undervalues preempts and concealment."
-        )
+        return "Double-dummy scoring flatters slams, and undervalues preempts and concealment."
 
 
 def spread(deals: Deals, count: int, seed: int) -> Boards:
@@ -51,7 +46,7 @@ def spread(deals: Deals, count: int, seed: int) -> Boards:
 
 
 def validation_boards(bank: Bank, count: int, seed: int) -> Source:
-    return Source(spread(bank.validation(count), count, seed), "the bank's validation deals", chosen_on=True)
+    return Source(spread(bank.validation(count), count, seed), "the bank's validation deals")
 
 
 def fresh_boards(deals: int, count: int, seed: int, notify: Notify) -> Source:

@@ -13,3 +13,8 @@ def unit(scoring: str) -> str:
 def in_units[Gain: (float, np.ndarray)](swing: Gain, scoring: str) -> Gain:
     """A gain or a margin as it is shown."""
     return swing * _UNITS[scoring][1]
+
+
+def worded(gain: float, margin: float, scoring: str) -> str:
+    """A small gain a board."""
+    return f"{in_units(gain, scoring):+z.4f} ±{in_units(margin, scoring):.4f} {unit(scoring)} a board"

@@ -1,32 +1,25 @@
-"""Accepting, rejecting and undoing.
+"""Accepting and rejecting. The verdicts of one decision share their time."""
 
-The verdicts of one decision share their time. An undo stores a mark and then each earlier verdict again, with its old
-time, so the newest standing verdict by a person is always the next to undo.
-"""
-
-import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 import polars as pl
 
-from bidforge.bidding.database import Database
 from bidforge.bidding.entry import Entry
+from bidforge.bidding.wording import instruction
 from bidforge.errors import BidforgeError
 from bidforge.review.desk import Desk
-from bidforge.review.queue import Item, row_item, verdict_json
-from bidforge.review.submission import Submission, assess, entries_by_id, impose, submit
-from bidforge.store.candidates import ACCEPTED, ADD, CHANGE, DROP, PERSON, REJECTED, REVIEW, WAITING, Candidate, Verdict
-from bidforge.store.ledger import ledger
+from bidforge.review.queue import Item, row_item, title, verdict_json
+from bidforge.review.reversing import reversal
+from bidforge.review.submission import Submission, assess, impose, submit
+from bidforge.store.candidates import ACCEPTED, PERSON, REJECTED, WAITING, Candidate, Verdict
 from bidforge.store.workspace import file_lock
-from bidforge.validate.refusals import is_held
 
 MAX_DECIDED = 20_000
 MAX_NOTE = 2000
-UNDO = "undo"  # who gives the verdict that marks one
-_WITHDRAWN = "a person took it out of the database"
+WITHDRAWN = "a person took it out of the database"
 
 
 @dataclass(frozen=True)
@@ -46,7 +39,7 @@ class Decision:
         return {"summary": self.summary, "version": self.version, "candidates": told}
 
 
-def _one_at_a_time(desk: Desk) -> AbstractContextManager:
+def one_at_a_time(desk: Desk) -> AbstractContextManager:
     return file_lock(desk.workspace.folder() / ".review.lock")
 
 
@@ -57,25 +50,31 @@ def _check(count: int, note: str) -> None:
         raise BidforgeError(f"a note can have at most {MAX_NOTE:,} characters")
 
 
-def _standing(desk: Desk, candidates: Sequence[Candidate]) -> dict[str, Item]:
+def _standing(desk: Desk, candidates: Sequence[Candidate], seen: Mapping[str, str] = {}) -> dict[str, Item]:
+    """`seen` has the verdicts that the person had before them, by id. Nobody may overturn a decision unseen."""
     rows = desk.workspace.candidates().filter(pl.col("id").is_in([c.id for c in candidates])).collect()
-    return {row["id"]: row_item(row) for row in rows.iter_rows(named=True)}
+    items = {row["id"]: row_item(row) for row in rows.iter_rows(named=True)}
+    for name, item in items.items():
+        verdict = item.verdict
+        if seen.get(name, verdict.verdict) != verdict.verdict and (verdict.verdict == ACCEPTED or verdict.by == PERSON):
+            raise BidforgeError(f"{title(item.candidate)} has been {verdict.verdict} since this page was loaded")
+    return items
 
 
-def _count(number: int) -> str:
+def counted(number: int) -> str:
     return f"{number:,} candidate{'s' * (number != 1)}"
 
 
-def _now_at(version: int | None) -> str:
+def now_at(version: int | None) -> str:
     return f" The database is now version {version}." if version else ""
 
 
-def written(desk: Desk, change: str, entry: Entry) -> Candidate:
-    """A person's own change to the current version."""
-    parent = desk.workspace.current()
-    return Candidate(
-        id=secrets.token_hex(6), run=REVIEW, seed=0, parent=parent, method=PERSON, change=change, entry=entry
-    )
+def hiding(entries: Sequence[Entry]) -> str:
+    if not entries:
+        return ""
+    named = " ".join(f"“{instruction(entry)}”" for entry in entries[:3])
+    others = f"{len(entries):,} other {'entries' if entries[1:] else 'entry'}"
+    return f" No hand then reaches {others}, which will come back if this is taken out: {named}"
 
 
 def _rejection(item: Item, reason: str, note: str, parent: int, time: datetime) -> Verdict:
@@ -87,9 +86,10 @@ def _acceptance_summary(desk: Desk, outcome: Submission, asked: int) -> str:
     merged = sum(verdict.verdict == ACCEPTED for verdict in outcome.verdicts)
     if not merged:
         return f"Not accepted: {outcome.verdicts[0].reason}." if asked == 1 else f"None of {asked:,} passed validation."
-    gain = f"{outcome.gain:+.4f} ±{outcome.margin:.4f} {desk.unit} a board"
+    assert outcome.merge
     left = f" {asked - merged:,} did not pass." if merged < asked else ""
-    return f"Accepted {_count(merged)}: {gain}.{left}{_now_at(outcome.version)}"
+    told = f"Accepted {counted(merged)}: {desk.worded(outcome.merge.gain)} for the whole database."
+    return f"{told}{left}{hiding(outcome.merge.hidden)}{now_at(outcome.version)}"
 
 
 def accept(
@@ -100,11 +100,12 @@ def accept(
     pin: bool = False,
     note: str = "",
     instead_of: Candidate | None = None,
+    seen: Mapping[str, str] = {},
 ) -> Decision:
     """Validate against the current version, and merge what passes. `instead_of` is the candidate that was edited."""
     _check(len(candidates), note)
-    with _one_at_a_time(desk):
-        standing = _standing(desk, [*candidates, *([instead_of] if instead_of else [])])
+    with one_at_a_time(desk):
+        standing = _standing(desk, [*candidates, *([instead_of] if instead_of else [])], seen)
         done = {name: item.verdict for name, item in standing.items() if item.verdict.verdict == ACCEPTED}
         fresh: dict[str, Candidate] = {}
         others = [done[candidate.id] for candidate in candidates if candidate.id in done]
@@ -127,103 +128,29 @@ def accept(
 def hold(desk: Desk, candidate: Candidate, note: str = "") -> Decision:
     """Validate a candidate against the current version, and leave it in the queue unless it fails."""
     _check(1, note)
-    with _one_at_a_time(desk):
+    with one_at_a_time(desk):
         item = _standing(desk, [candidate]).get(candidate.id)
         if item and (item.verdict.verdict == ACCEPTED or item.verdict.by == PERSON):
             raise BidforgeError(f"{candidate.id} is already {item.verdict.verdict}")
         desk.workspace.ensure()
-        outcome = assess(desk.workspace, [candidate])
+        outcome = assess(desk.workspace, candidate)
         verdict = replace(outcome.verdicts[0], verdict=REJECTED if outcome.faulty else WAITING, note=note)
         desk.workspace.add_candidates([] if item else outcome.candidates)
         desk.workspace.add_verdicts([verdict])
     return Decision(f"Against version {verdict.parent}, {verdict.reason}.", [verdict])
 
 
-def _is_in_force(candidate: Candidate, entry: Entry | None) -> bool:
-    """Whether the database's entry is still what a candidate made of it. A run's tuning of a new one counts."""
-    if candidate.change == DROP or entry is None:
-        return candidate.change == DROP and entry is None
-    same = all(getattr(entry, name) == getattr(candidate.entry, name) for name in ("call", "conditions", "explanation"))
-    return same or (candidate.change == ADD and not is_held(entry))
-
-
-def _as_in(desk: Desk, version: int, ids: Sequence[str], current: Database) -> list[Candidate]:
-    """The changes that put entries back as they were in a version."""
-    then, now = entries_by_id(desk.version(version), ids) if ids else {}, entries_by_id(current, ids)
-    return [
-        written(desk, DROP, now[name])
-        if name not in then
-        else written(desk, CHANGE if name in now else ADD, then[name])
-        for name in ids
-        if then.get(name) != now.get(name)
-    ]
-
-
-def reversal(desk: Desk, items: Sequence[Item], current: Database) -> list[Candidate]:
-    """The changes that take accepted candidates out again, and bring back the entries that they had shadowed."""
-    now = entries_by_id(current, (item.candidate.entry.id for item in items))
-    live = [item for item in items if _is_in_force(item.candidate, now.get(item.candidate.entry.id))]
-    changes = [written(desk, DROP, now[item.candidate.entry.id]) for item in live if item.candidate.change == ADD]
-    for parent in sorted({item.verdict.parent for item in live}, reverse=True):
-        changed = [i.candidate.entry.id for i in live if i.verdict.parent == parent and i.candidate.change != ADD]
-        shadowed = desk.workspace.manifest(parent + 1).note.shadowed or []
-        changes += _as_in(desk, parent, [*changed, *set(shadowed) - entries_by_id(current, shadowed).keys()], current)
-    return list({change.entry.id: change for change in changes}.values())
-
-
-def reject(desk: Desk, candidates: Sequence[Candidate], note: str = "") -> Decision:
+def reject(desk: Desk, candidates: Sequence[Candidate], note: str = "", seen: Mapping[str, str] = {}) -> Decision:
     """Turn candidates down for good. One that is in the database is taken out, as a new version."""
     _check(len(candidates), note)
-    with _one_at_a_time(desk):
-        items, parent = list(_standing(desk, candidates).values()), desk.workspace.current()
+    with one_at_a_time(desk):
+        items, parent = list(_standing(desk, candidates, seen).values()), desk.workspace.current()
         merged = [item for item in items if item.verdict.verdict == ACCEPTED]
         version = impose(desk.workspace, lambda current: reversal(desk, merged, current)) if merged else None
         time, verdicts = datetime.now(UTC), []
         for item in items:
             withdrawn = version and item.verdict.verdict == ACCEPTED
-            reason = _WITHDRAWN if withdrawn else "a person rejected it"
+            reason = WITHDRAWN if withdrawn else "a person rejected it"
             verdicts.append(_rejection(item, reason, note, version - 1 if version else parent, time))
         desk.workspace.add_verdicts(verdicts)
-    return Decision(f"Rejected {_count(len(items))}.{_now_at(version)}", verdicts, version)
-
-
-def _last_decision(desk: Desk) -> pl.DataFrame:
-    decided = desk.workspace.candidates().filter(by=PERSON)
-    latest = decided.select(pl.col("time").max()).collect().item()
-    return (decided.filter(time=latest) if latest else decided).collect()
-
-
-def undoable(desk: Desk) -> str:
-    """The decision that an undo would take back, in words. Empty if there is none."""
-    verdicts = _last_decision(desk)["verdict"].to_list()
-    if ACCEPTED in verdicts:
-        return f"accepting {_count(verdicts.count(ACCEPTED))}"
-    return f"rejecting {_count(len(verdicts))}" if verdicts else ""
-
-
-def _earlier_verdicts(desk: Desk, items: Sequence[Item]) -> list[Verdict]:
-    """The verdict that stood on each before its present one was first stored."""
-    rows = ledger(desk.workspace.path).verdicts().filter(pl.col("candidate").is_in([i.candidate.id for i in items]))
-    rows = rows.filter((pl.col("time") == items[0].verdict.time).cum_sum().over("candidate") == 0)
-    earlier = {row["candidate"]: Verdict(**row) for row in rows.iter_rows(named=True)}
-    waiting = {"verdict": WAITING, "by": "run", "reason": "it waits for review", "note": "", "override": False}
-    return [earlier.get(i.candidate.id) or replace(i.verdict, **waiting) for i in items]  # type: ignore[arg-type]
-
-
-def undo(desk: Desk) -> Decision:
-    """Take back the latest decision that stands. If that changed the database, a new version changes it back."""
-    if not undoable(desk):
-        raise BidforgeError("there is no decision to undo")
-    with _one_at_a_time(desk):
-        what, items = undoable(desk), [row_item(row) for row in _last_decision(desk).iter_rows(named=True)]
-        merged = [item for item in items if item.verdict.verdict == ACCEPTED]
-        withdrawn = [item.candidate.entry.id for item in items if item.verdict.reason == _WITHDRAWN]
-
-        def plan(current: Database) -> list[Candidate]:
-            return reversal(desk, merged, current) + _as_in(desk, items[0].verdict.parent, withdrawn, current)
-
-        earlier, time = _earlier_verdicts(desk, items), datetime.now(UTC)
-        version = impose(desk.workspace, plan) if merged or withdrawn else None
-        marks = [replace(v, by=UNDO, reason="a person took the decision back", note="", time=time) for v in earlier]
-        desk.workspace.add_verdicts([*marks, *earlier])
-    return Decision(f"Undid {what}.{_now_at(version)}", earlier, version)
+    return Decision(f"Rejected {counted(len(items))}.{now_at(version)}", verdicts, version)

@@ -5,7 +5,8 @@ from functools import lru_cache
 from bidforge.bidding.database import Database
 from bidforge.bridge.auctions import Auctions
 from bidforge.bridge.boards import Boards, boards_from
-from bidforge.match.units import unit
+from bidforge.match.units import unit, worded
+from bidforge.statistics import Estimate
 from bidforge.store.workspace import Workspace
 
 SAMPLE_BOARDS = 20_000  # as many as can be bid while a page loads
@@ -28,6 +29,9 @@ class Desk:
     @property
     def unit(self) -> str:
         return unit(self.database.scoring)
+
+    def worded(self, gain: Estimate) -> str:
+        return worded(gain.mean, gain.margin, self.database.scoring)
 
     def _sample(self, version: int, count: int) -> tuple[Boards, Auctions]:
         """About `count` solved boards that no entry was fitted on, and how a version bids them."""

@@ -39,10 +39,9 @@ from bidforge.bridge.cards import (
     parse_vulnerability,
 )
 from bidforge.errors import EntryError
-from bidforge.review.decisions import written
 from bidforge.review.desk import Desk
 from bidforge.review.evidence import placement
-from bidforge.review.submission import entries_by_id
+from bidforge.review.submission import entries_by_id, written
 from bidforge.review.table import hand_values
 from bidforge.store.candidates import ADD, CHANGE, DROP, PERSON, REVIEW, Candidate
 from bidforge.systems.language import narrowed, parse_conditions
@@ -54,7 +53,7 @@ REACHES = {
     "pattern": "after this auction, whatever passes came first",
     "situation": "in every auction of this kind",
 }
-_MEANING = ("artificial", "forcing", "shows", "agrees", "tag", "alert", "convention")
+_MEANING = ("artificial", "forcing", "shows", "agrees", "tag", "alert")
 
 
 @dataclass(frozen=True)
@@ -70,6 +69,13 @@ class Form:
     vul: str = "none"
     reach: str = "auction"  # together with one of REACHES
     unpinned: str = ""  # not empty lets runs go on changing a generated entry
+    natural: str = ""  # not empty clears what the call means
+    lines: str = ""  # a whole list, as system notes
+    version: str = ""  # the one that the page showed
+
+    def seen_version(self, desk: Desk) -> int:
+        current = desk.workspace.current()
+        return min(int(self.version), current) if self.version.isdecimal() and len(self.version) < 10 else current
 
 
 def _lines(conditions: tuple[Condition, ...]) -> str:
@@ -83,12 +89,12 @@ def form_of(entry: Entry) -> Form:
     return Form(_lines(entry.conditions), entry.call, explanation=entry.explanation, reach=entry.scope, **test)
 
 
-def _like(hand: int, call: int | None) -> tuple[Condition, ...]:
+def _like(hand: int, call: int) -> tuple[Condition, ...]:
     """Conditions for hands like this one, as far as they bear on the call."""
     values = hand_values(hand)
     lengths = {suit: holding(hand, suit).bit_count() for suit in (SPADES, HEARTS, DIAMONDS, CLUBS)}
     strength = Condition("hcp", max(values["hcp"] - 1, 0), values["hcp"] + 1)
-    strain = strain_of(call) if call is not None and call > REDOUBLE else None
+    strain = strain_of(call) if call > REDOUBLE else None
     if strain == NOTRUMP and values["semibalanced"]:
         return strength, Condition("balanced" if values["balanced"] else "semibalanced", 1, 1)
     if strain in lengths and lengths[strain] >= 3:
@@ -97,13 +103,14 @@ def _like(hand: int, call: int | None) -> tuple[Condition, ...]:
 
 
 def form_for(database: Database, calls: list[int], hand: int | None, vul: int, call: int | None) -> Form:
-    """A new entry for an auction. Given a hand, it is for hands like it, and goes ahead of the entry that bids it."""
+    """A new entry for an auction. Given a hand and its call, it is for hands like that, and goes first."""
     form = Form(auction=format_calls(calls), vul=BIDDER_VULNERABILITY[vul], call=CALL_NAMES.get(call, ""))  # type: ignore[arg-type]
     if hand is None:
         return form
     row = Position(database, calls).choose(hand, vul)[1]
     before = LAST if row == NONE or database.entry(row).tier == LAST_RESORT else database.entry(row).id
-    return replace(form, conditions=_lines(_like(hand, call)), hand=format_hand(hand), before=before)
+    conditions = "" if call is None else _lines(_like(hand, call))
+    return replace(form, conditions=conditions, hand=format_hand(hand), before=before)
 
 
 def rivals(database: Database, entry: Entry | None, auction: str) -> list[Entry]:
@@ -131,9 +138,25 @@ def _placed(entry: Entry, listed: list[Entry], before: str) -> Entry:
     return replace(entry, tier=after.tier, order=(floor + after.order) / 2)
 
 
+def _definition(database: Database, form: Form) -> Entry | None:
+    """The entry that says what the form's call means after its auction."""
+    calls, (role, call) = parse_auction(form.auction), parse_entry_call(form.call)
+    if role != FIXED or form.reach == "situation":
+        return None
+    return Position(database, [*calls, call]).definition(len(calls))
+
+
+def _meant(database: Database, form: Form, entry: Entry, original: Entry | None) -> Entry:
+    """A meaning belongs to a call. With another call, an entry takes the meaning that the book gives that one."""
+    if form.natural or (original and original.call != entry.call and entry.origin != "generated"):
+        defined = None if form.natural else _definition(database, form)
+        return replace(entry, **{name: getattr(defined or Entry, name) for name in _MEANING})
+    return entry
+
+
 def _blank(database: Database, form: Form) -> Entry:
     """A new entry, without its conditions. If the book says what its call means here, it means the same."""
-    calls, (role, call) = parse_auction(form.auction), parse_entry_call(form.call)
+    calls = parse_auction(form.auction)
     position = Position(database, calls)
     if position.over:
         raise EntryError("that auction is over, so there is no call to make")
@@ -145,8 +168,8 @@ def _blank(database: Database, form: Form) -> Entry:
         "pattern": (BOOK, format_calls(opened)),
         "situation": (SITUATION, position.situation),
     }[form.reach]
-    defined = Position(database, [*calls, call]).definition(len(calls)) if role == FIXED else None
-    meaning = {name: getattr(defined, name) for name in _MEANING} if defined and form.reach != "situation" else {}
+    defined = _definition(database, form)
+    meaning = {name: getattr(defined, name) for name in (*_MEANING, "convention")} if defined else {}
     entry = Entry(id=secrets.token_hex(6), tier=tier, order=0.5, scope=form.reach, where=where, call=form.call)
     return replace(entry, origin=PERSON, source=REVIEW, **meaning)
 
@@ -169,6 +192,7 @@ def read_form(database: Database, form: Form, original: Entry | None) -> Entry:
         test_auction=format_calls(parse_auction(form.auction)),
         test_vul=BIDDER_VULNERABILITY[parse_vulnerability(form.vul)],
     )
+    entry = _meant(database, form, entry, original)
     if form.before or not original:
         entry = _placed(entry, rivals(database, original, form.auction), form.before)
     # A generated entry stays one, since the matcher keeps only those to natural calls.
@@ -184,7 +208,7 @@ def entry_of(desk: Desk, name: str) -> Entry:
 
 def edited(desk: Desk, form: Form, original: Entry | None) -> Candidate:
     entry = read_form(desk.database, form, original)
-    return written(desk, CHANGE if entries_by_id(desk.database, [entry.id]) else ADD, entry)
+    return written(form.seen_version(desk), CHANGE if entries_by_id(desk.database, [entry.id]) else ADD, entry)
 
 
 def is_removable(entry: Entry) -> bool:
@@ -196,4 +220,4 @@ def removal(desk: Desk, name: str) -> Candidate:
     entry = entry_of(desk, name)
     if not is_removable(entry):
         raise EntryError(f"this entry comes from {entry.source}: remove it there, or switch its convention off")
-    return written(desk, DROP, entry)
+    return written(desk.workspace.current(), DROP, entry)

@@ -15,9 +15,9 @@ from bidforge.bridge.cards import BIDDER_VULNERABILITY, format_deal, parse_deal,
 from bidforge.bridge.scoring import SCORING_FORMS, scores, swings
 from bidforge.generate.optima import OptimumJob, work_example
 from bidforge.match.duplicate import first_differences, play_match
-from bidforge.review.decisions import reversal
 from bidforge.review.desk import SAMPLE_BOARDS, Desk
 from bidforge.review.queue import Item
+from bidforge.review.reversing import reversal
 from bidforge.review.submission import entries_by_id
 from bidforge.review.table import Board, BoardResult, result_of
 from bidforge.store.candidates import ACCEPTED, DROP, Candidate, apply_candidates
@@ -55,6 +55,7 @@ class Example:
     before: BoardResult
     after: BoardResult  # with the change made for that seat's side only
     gain: float
+    makers: tuple[Entry | None, Entry | None]  # of the call that changes, before and after
 
     @property
     def seat(self) -> int:
@@ -80,11 +81,19 @@ def _examples(gains: np.ndarray, deals: np.ndarray) -> list[int]:
     return list(dict.fromkeys(ranked[place] for place in (len(ranked) // 2, len(ranked) // 4, 0) if ranked))
 
 
+def without_and_with(desk: Desk, item: Item) -> tuple[Database, Database]:
+    """One of the two is the current version. A verdict that is not stored has merged nothing, whatever it says."""
+    current = desk.database
+    stored = desk.workspace.candidates().filter(id=item.candidate.id, verdict=ACCEPTED).select("id").collect()
+    if len(stored):
+        return apply_candidates(current, reversal(desk, [item], current)), current
+    return current, apply_candidates(current, [item.candidate])
+
+
 def impact(desk: Desk, item: Item, count: int = SAMPLE_BOARDS) -> Impact:
     """Bid about `count` boards with and without a candidate. Each change is played against the database without it."""
-    current, merged = desk.database, item.verdict.verdict == ACCEPTED
-    other = apply_candidates(current, reversal(desk, [item], current) if merged else [item.candidate])
-    before, after = (other, current) if merged else (current, other)
+    current, (before, after) = desk.database, without_and_with(desk, item)
+    other = after if before is current else before
     sample, usual = desk.sample(current.info["version"], count)
     boards = sample[first_differences(usual, other.play(sample))[0]]
 
@@ -95,14 +104,15 @@ def impact(desk: Desk, item: Item, count: int = SAMPLE_BOARDS) -> Impact:
     points = np.where(sides == 0, north_south[0] - north_south[2], north_south[2] - north_south[1])
     gains = swings(points, SCORING_FORMS.index(current.scoring))
 
+    def entry(database: Database, row: int) -> Entry | None:
+        return None if row == NO_ENTRY else database.entry(row)
+
     def example(at: int) -> Example:
         number = int(split.boards[at])
         board, tricks = Board.of(boards, number), boards.tricks[number]
         old, new = (result_of(board, table.calls_of(number), tricks) for table in (plain, match.tables[sides[at]]))
-        return Example(replace(board, tricks=tricks), int(split.place[at]), old, new, float(gains[at]))
-
-    def entry(database: Database, row: int) -> Entry | None:
-        return None if row == NO_ENTRY else database.entry(row)
+        makers = entry(before, int(split.rows[1][at])), entry(after, int(split.rows[0][at]))
+        return Example(replace(board, tricks=tricks), int(split.place[at]), old, new, float(gains[at]), makers)
 
     moves = pl.DataFrame({"after": split.rows[0], "before": split.rows[1], "gain": gains})
     moves = moves.group_by("before", "after", maintain_order=True).agg(pl.len(), pl.col("gain").mean())

@@ -1,4 +1,4 @@
-"""The queue: candidates with their standing verdicts, filtered and ranked by expected gain."""
+"""The queue: candidates with their standing verdicts, filtered, grouped by opening bid and ranked by expected gain."""
 
 import re
 from collections.abc import Sequence
@@ -7,15 +7,17 @@ from typing import Any
 
 import polars as pl
 
+from bidforge.bidding.entry import from_opening
 from bidforge.bidding.explaining import entry_json
 from bidforge.bidding.notes import format_conditions
-from bidforge.bidding.position import Position
 from bidforge.bidding.situations import SITUATIONS, describe_situation
-from bidforge.bridge.calls import format_calls, parse_calls
+from bidforge.bidding.wording import instruction
+from bidforge.bridge.auction import replay
+from bidforge.bridge.calls import CALL_NAMES, FIRST_BID, format_calls, parse_calls
 from bidforge.errors import AuctionError, BidforgeError, did_you_mean
 from bidforge.review.desk import Desk
 from bidforge.statistics import as_json
-from bidforge.store.candidates import ACCEPTED, REJECTED, WAITING, Candidate, Verdict
+from bidforge.store.candidates import ACCEPTED, DROP, LIST, REJECTED, WAITING, Candidate, Verdict
 from bidforge.store.ledger import row_candidate
 
 ANY = "all"
@@ -33,6 +35,13 @@ class Item:
         """On a board dealt at random."""
         return self.verdict.frequency * self.verdict.gain
 
+    @property
+    def opening(self) -> str:
+        """The opening bid of its auction. Empty for an opening itself, and for a situation."""
+        entry = self.candidate.entry
+        auction = {"auction": entry.where, "list": entry.where, "pattern": entry.test_auction}.get(entry.scope, "")
+        return next((call for call in auction.split() if call != "P"), "")
+
     def to_json(self) -> dict[str, Any]:
         candidate, entry = self.candidate, self.candidate.entry
         names = ("scope", "where", "tier", "order", "explanation", "pinned", "test_hand", "test_auction", "test_vul")
@@ -40,6 +49,9 @@ class Item:
         return {
             **vars(candidate),
             "entry": whole | {"conditions": format_conditions(entry.conditions)},
+            "lines": [
+                {"id": e.id, "call": e.call, "conditions": format_conditions(e.conditions)} for e in candidate.lines
+            ],
             **verdict_json(self.verdict),
             "expected_gain": self.expected_gain,
         }
@@ -60,6 +72,16 @@ def row_item(row: dict[str, Any]) -> Item:
     return Item(row_candidate(row), verdict)
 
 
+def title(candidate: Candidate) -> str:
+    """A candidate in a few words."""
+    entry = candidate.entry
+    if candidate.is_auction_list:
+        return f"the list after {entry.where}"
+    if candidate.change == LIST:
+        return f"the list for “{describe_situation(entry.where).removesuffix('.')}”"
+    return f"the {'removal of' if candidate.change == DROP else 'entry'} “{instruction(entry).removesuffix('.')}”"
+
+
 @dataclass(frozen=True)
 class Filter:
     verdict: str = WAITING
@@ -76,28 +98,31 @@ class Filter:
         return {name: value for name, value in vars(self).items() if value != getattr(Filter, name)}
 
 
-def _at(desk: Desk, text: str) -> pl.Expr:
-    """Entries for the next call of an auction or for what follows it; or those whose situation has all the words."""
-    where = pl.col("where")
+# A candidate's own auction, from the opening bid. One that is for many has the auction of its test hand.
+_AUCTION = (
+    pl.when(pl.col("scope").is_in(["auction", "list"]))
+    .then("where")
+    .otherwise("test_auction")
+    .str.replace(r"^(P\b ?)*", "")
+)
+_OPENING = pl.when(pl.col("scope") != "situation").then(_AUCTION.str.extract(r"^(\S+)"))
+_OPENINGS = pl.Enum([name for call, name in CALL_NAMES.items() if call >= FIRST_BID])
+
+
+def _at(text: str) -> pl.Expr:
+    """Candidates whose auction begins with these calls; or those of the situations in which these words stand."""
     try:
         calls = parse_calls(text)
     except AuctionError:
-        words = text.lower().split()
-        told = {name: f"{name} {describe_situation(name).lower()}" for name in SITUATIONS}
-        named = [name for name in SITUATIONS if all(word in told[name] for word in words)]
-        return where.is_in(named) | where.str.starts_with(text)
-    position, written = Position(desk.database, calls), format_calls(calls)
-    opened = re.sub(r"^(P\b ?)*", "", written)
-    follows = (pl.col("scope") == "auction") & where.str.contains(rf"^(P )*{written}\b")
-    pattern = (pl.col("scope") == "pattern") & where.str.contains(rf"^{opened}\b" if opened else "^$")
-    if position.over:
-        return follows | pattern
-    applying = desk.database.entries["id"].gather(position.rows())
-    return follows | pattern | (where == position.situation) | pl.col("entry_id").is_in(applying.implode())
+        phrase = re.compile(rf"(?<!\w){re.escape(' '.join(text.lower().split()))}(?!\w)")
+        named = [name for name in SITUATIONS if phrase.search(f"{name} | {describe_situation(name).lower()}")]
+        return pl.col("where").is_in(named)
+    replay(calls)
+    return (pl.col("scope") != "situation") & _AUCTION.str.contains(rf"^{format_calls(from_opening(calls))}\b")
 
 
 def _ranked(desk: Desk, wanted: Filter, also: str = "") -> tuple[pl.DataFrame, pl.Series]:
-    """All the candidates, and the rows of those that pass a filter or have the id `also`, best first."""
+    """All the candidates, and in the order of the queue, the rows that pass a filter or have the id `also`."""
     tests = [pl.col("id").is_not_null()]
     if wanted.verdict != ANY:
         tests.append(pl.col("verdict").fill_null(WAITING) == wanted.verdict)
@@ -106,15 +131,16 @@ def _ranked(desk: Desk, wanted: Filter, also: str = "") -> tuple[pl.DataFrame, p
     if wanted.convention:
         tests.append(pl.col("convention") == "-".join(wanted.convention.lower().split()))
     if wanted.where.strip():
-        tests.append(_at(desk, wanted.where.strip()))
+        tests.append(_at(wanted.where.strip()))
     rows = desk.workspace.candidates().collect()
     passing = rows.lazy().with_row_index().filter(pl.all_horizontal(tests) | (pl.col("id") == also))
-    best = passing.select("index", "expected_gain").sort("expected_gain", descending=True, maintain_order=True)
+    best = passing.select("index", "expected_gain", opening=_OPENING.cast(_OPENINGS, strict=False))
+    best = best.sort("opening", "expected_gain", descending=[False, True], nulls_last=True, maintain_order=True)
     return rows, best.collect()["index"]
 
 
 def select(desk: Desk, wanted: Filter, start: int = 0, count: int | None = None) -> tuple[list[Item], int]:
-    """Some of the candidates that pass a filter, best first, and how many do in all."""
+    """Some of the candidates that pass a filter, in the order of the queue, and how many do in all."""
     rows, best = _ranked(desk, wanted)
     return [row_item(row) for row in rows[best.slice(start, count)].iter_rows(named=True)], len(best)
 

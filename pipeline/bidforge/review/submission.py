@@ -1,5 +1,6 @@
 """Changes that a person makes: accepting candidates, and taking them out again."""
 
+import secrets
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -11,16 +12,20 @@ import polars as pl
 
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import Entry, from_frame
+from bidforge.bidding.index import changeable
 from bidforge.jobs.runner import InProcess
-from bidforge.store.candidates import ACCEPTED, PERSON, REJECTED, REVIEW, WAITING, Candidate, Verdict
+from bidforge.store.candidates import ACCEPTED, PERSON, REJECTED, REVIEW, WAITING, Candidate, Verdict, concerning
+from bidforge.store.removed import NoRecord, entries_at
 from bidforge.store.workspace import Conflict, Workspace
 from bidforge.validate.evidence import Trial
-from bidforge.validate.merging import commit, prepare_merge
+from bidforge.validate.merging import Merge, commit, prepare_merge
 from bidforge.validate.refusals import is_held
 from bidforge.validate.validation import Validation, validate
 
 REVIEW_BOARDS = 120_000  # a person waits for these
 REVIEW_RATE = 0.05
+_ALTHOUGH = "accepted although "
+_SEEN = ("id", "call", "conditions", "explanation", "pinned", "artificial", "forcing")
 
 
 @dataclass(frozen=True)
@@ -29,8 +34,15 @@ class Submission:
     verdicts: list[Verdict]  # beside them
     faulty: set[str]  # the candidates that no override can let in
     version: int | None = None  # None if nothing was merged
-    gain: float = 0.0
-    margin: float = 0.0
+    merge: Merge | None = None  # of those that were accepted; in an assessment, of all that are not faulty
+
+
+def written(parent: int, change: str, entry: Entry, lines: Sequence[Entry] = ()) -> Candidate:
+    """A person's own change to a version."""
+    name = secrets.token_hex(6)
+    return Candidate(
+        id=name, run=REVIEW, seed=0, parent=parent, method=PERSON, change=change, entry=entry, lines=tuple(lines)
+    )
 
 
 def entries_by_id(database: Database, ids: Iterable[str]) -> dict[str, Entry]:
@@ -52,57 +64,89 @@ def _in_place(candidate: Candidate, old: Entry | None) -> Candidate:
     return candidate
 
 
+def _has_changed(workspace: Workspace, candidate: Candidate, current: Database) -> bool:
+    """Whether what a person's edit would replace is no longer what they saw."""
+    if candidate.parent == current.info["version"]:
+        return False
+    try:
+        seen = entries_at(workspace, candidate.parent, concerning(candidate))
+    except NoRecord:
+        return False
+    return (
+        not seen.select(_SEEN).sort("id").equals(current.entries.filter(concerning(candidate)).select(_SEEN).sort("id"))
+    )
+
+
+def _objection(workspace: Workspace, candidate: Candidate, parent: Database, old: Entry | None) -> str:
+    if candidate.method == PERSON:
+        stale = _has_changed(workspace, candidate, parent)
+        return f"what it edits has changed since version {candidate.parent}: open that again" * stale
+    held = old and is_held(old)
+    if candidate.is_auction_list:
+        held = not changeable(parent.entries.filter(concerning(candidate))).all()
+    return "a person has since pinned or edited its entry" if held else ""
+
+
 def _validate(workspace: Workspace, candidates: Sequence[Candidate], trial: Trial) -> Validation:
     parent = workspace.database()
     old = entries_by_id(parent, (candidate.entry.id for candidate in candidates))
-    held = {name for name, entry in old.items() if is_held(entry)}
-    overtaken = {c.id: c for c in candidates if c.method != PERSON and c.entry.id in held}
-    others = [_in_place(c, old.get(c.entry.id)) for c in candidates if c.id not in overtaken]
+    objections = {c.id: _objection(workspace, c, parent, old.get(c.entry.id)) for c in candidates}
+    others = [_in_place(c, old.get(c.entry.id)) for c in candidates if not objections[c.id]]
     validation = validate(parent, parent.model, others, trial, REVIEW_RATE)
-    for candidate in overtaken.values():
+    for candidate in (candidate for candidate in candidates if objections[candidate.id]):
         validation.candidates.append(candidate)
-        validation.rule(candidate, REJECTED, "a person has since pinned or edited its entry")
+        validation.rule(candidate, REJECTED, objections[candidate.id])
         validation.faulty.add(candidate.id)
     return validation
 
 
-def _outcome(validation: Validation, asked: Sequence[Candidate]) -> Submission:
+def _outcome(validation: Validation, asked: Sequence[Candidate], merge: Merge | None = None) -> Submission:
     validated = {candidate.id: candidate for candidate in validation.candidates}
-    return Submission([validated[c.id] for c in asked], [validation.verdicts[c.id] for c in asked], validation.faulty)
+    verdicts = [validation.verdicts[candidate.id] for candidate in asked]
+    return Submission([validated[candidate.id] for candidate in asked], verdicts, validation.faulty, merge=merge)
 
 
-def assess(workspace: Workspace, candidates: Sequence[Candidate]) -> Submission:
-    """Validate against the current version, and store nothing. WAITING means that the gain is not significant."""
+def _through_gate(validation: Validation, trial: Trial, override: bool) -> Merge | None:
+    """Merge what has passed, or with `override` all that is not faulty, and rule on it as a whole."""
+    for candidate in validation.having(WAITING, REJECTED):
+        if override and candidate.id not in validation.faulty:
+            reason = _ALTHOUGH + validation.verdicts[candidate.id].reason
+            validation.rule(candidate, ACCEPTED, reason, override=True)
+    if not (unshadowed := validation.having(ACCEPTED)):
+        return None
+    merge = prepare_merge(validation, trial, keep_shadowed=True)
+    validation.faulty |= {c.id for c in unshadowed if validation.verdicts[c.id].verdict == REJECTED}
+    for candidate in [] if merge.passes else validation.having(ACCEPTED):
+        reason = f"the whole database loses by it: {merge.gain:+.4f} a board"
+        if not override:
+            validation.rule(candidate, WAITING, reason)
+        elif not validation.verdicts[candidate.id].override:
+            validation.rule(candidate, ACCEPTED, _ALTHOUGH + reason, override=True)
+    return merge
+
+
+def assess(workspace: Workspace, candidate: Candidate) -> Submission:
+    """What accepting would find now, to the last digit. Nothing is stored."""
     with _review_trial(workspace) as trial:
-        return _outcome(_validate(workspace, candidates, trial), candidates)
+        validation = _validate(workspace, [candidate], trial)
+        tested = validation.verdicts[candidate.id]
+        merge = _through_gate(validation, trial, override=tested.verdict != ACCEPTED)
+    if tested.verdict != ACCEPTED and not validation.faulty:
+        validation.verdicts[candidate.id] = tested
+    return _outcome(validation, [candidate], merge)
 
 
 def _submit_once(
     workspace: Workspace, candidates: Sequence[Candidate], trial: Trial, override: bool, pin: bool
 ) -> Submission:
     validation = _validate(workspace, candidates, trial)
-    for candidate in validation.having(WAITING, REJECTED):
-        if override and candidate.id not in validation.faulty:
-            reason = f"accepted although {validation.verdicts[candidate.id].reason}"
-            validation.rule(candidate, ACCEPTED, reason, override=True)
-    if not validation.having(ACCEPTED):
-        return _outcome(validation, candidates)
-    unshadowed = validation.having(ACCEPTED)
-    merge = prepare_merge(validation, trial)
-    validation.faulty |= {c.id for c in unshadowed if validation.verdicts[c.id].verdict == REJECTED}
-    for candidate in validation.having(ACCEPTED) if not merge.passes else []:
-        reason = f"the whole does not beat its parent: {merge.gain:+.4f} a board"
-        if not override:
-            validation.rule(candidate, WAITING, reason)
-        elif not validation.verdicts[candidate.id].override:
-            validation.rule(candidate, ACCEPTED, f"accepted although {reason}", override=True)
-    version = None
-    if accepted := validation.having(ACCEPTED):
+    merge, version = _through_gate(validation, trial, override), None
+    if merge and (accepted := validation.having(ACCEPTED)):
         # Unless it is pinned, the next run would take out what went in against the evidence.
-        pinned = [c.entry.id for c in accepted if pin or validation.verdicts[c.id].override]
+        pinned = [entry.id for c in accepted if pin or validation.verdicts[c.id].override for entry in c.entries]
         put = merge.put.with_columns(pl.col("pinned") | (pl.col("id").is_in(pinned) & (pl.col("origin") != PERSON)))
-        version = commit(workspace, validation, replace(merge, put=put), trial, REVIEW)
-    return replace(_outcome(validation, candidates), version=version, gain=merge.gain.mean, margin=merge.gain.margin)
+        version = commit(workspace, validation, replace(merge, put=put), REVIEW)
+    return replace(_outcome(validation, candidates, merge), version=version)
 
 
 def submit(
@@ -139,4 +183,4 @@ def impose(workspace: Workspace, plan: Callable[[Database], list[Candidate]]) ->
             entry = change.entry
             validation.rule(change, ACCEPTED, "", boards=entry.boards, gain=entry.gain, margin=entry.margin)
         with _review_trial(workspace) as trial, suppress(Conflict):
-            return commit(workspace, validation, prepare_merge(validation, trial), trial, REVIEW)
+            return commit(workspace, validation, prepare_merge(validation, trial, keep_shadowed=True), REVIEW)

@@ -21,7 +21,8 @@ REVIEW = "review"  # stands for the run in what a person writes or merges, and i
 class Candidate:
     """What is tested, accepted and counted: one entry to add, change or drop, or a whole list.
 
-    A changed entry keeps its id. A LIST replaces the entries of one auction list or situation that runs may change.
+    A changed entry keeps its id. A LIST replaces the entries of one auction list or situation: those that runs may
+    change, or all of them if a person wrote it.
     Its `entry` is only a heading: the list_id, scope and where, with the call and test hand of its worked example.
     """
 
@@ -74,18 +75,27 @@ class Verdict:
 
 def replaced_by(entries: pl.DataFrame, candidates: Iterable[Candidate]) -> pl.Series:
     """Which of these entries the candidates change, drop or replace."""
-    ids, lists = set[str](), set[tuple[str, str]]()
+    ids, lists = set[str](), dict[str, bool]()  # by place: whether a person wrote it
     for candidate in candidates:
         ids.update(entry.id for entry in (candidate.entry, *candidate.lines))
         if candidate.change == LIST:
-            lists.add((candidate.entry.scope, candidate.entry.where))
+            lists[f"{candidate.entry.scope} {candidate.entry.where}"] = candidate.method == PERSON
     named = entries["id"].is_in(list(ids))
     if not lists:
         return named
-    rows = entries["where"].is_in(list({where for _, where in lists})).arg_true()
+    rows = entries["where"].is_in([place.partition(" ")[2] for place in lists]).arg_true()
     near = entries.select("scope", "where", "order", "origin", "pinned")[rows]
-    placed = (near["scope"] + " " + near["where"]).is_in([" ".join(place) for place in lists])
-    return named.scatter(rows.filter(placed & changeable(near)), True)
+    places = near["scope"] + " " + near["where"]
+    whole = places.is_in([place for place, written in lists.items() if written])
+    return named.scatter(rows.filter(whole | (places.is_in(list(lists)) & changeable(near))), True)
+
+
+def concerning(candidate: Candidate) -> pl.Expr:
+    """The entries of any version that a candidate is about: the one with its id, or those of its list."""
+    entry = candidate.entry
+    if candidate.change == LIST:
+        return (pl.col("scope") == entry.scope) & (pl.col("where") == entry.where)
+    return pl.col("id") == entry.id
 
 
 def apply_candidates(database: Database, candidates: Iterable[Candidate]) -> Database:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -73,10 +74,17 @@ def _is_another_system(names: tuple[str, str], book: pl.DataFrame, old: pl.DataF
     return any(name in SHIPPED_SYSTEMS for name in names) or 2 * len(old.join(book, "id", "semi")) < len(old)
 
 
-def follow_system(workspace: Workspace, system: str | None = None, switches: Mapping[str, bool] | None = None) -> int:
+def follow_system(
+    workspace: Workspace,
+    system: str | None = None,
+    switches: Mapping[str, bool] | None = None,
+    why: Note | None = None,
+    lists: pl.DataFrame | None = None,
+) -> int:
     """Commit the book as it now reads, if it has changed, and return the current version.
 
     The auction lists that rested on the change are set aside. The next run fits them again, first of all.
+    `lists` are the lines of any that suit the new book, and come back with it.
     """
     while True:
         manifest = workspace.manifest(workspace.ensure())
@@ -89,7 +97,7 @@ def follow_system(workspace: Workspace, system: str | None = None, switches: Map
         written = _written_entries(workspace, entries, book)
         book = pl.concat([book.join(written, "id", "anti"), written]).sort("id")
         old = entries.filter(pl.col("origin") != "generated").sort("id")
-        if name == manifest.system and chosen == manifest.switches and book.equals(old):
+        if name == manifest.system and chosen == manifest.switches and book.equals(old) and not why:
             return manifest.version
         drop = old.join(book, on="id", how="anti")["id"].to_list()
         aside = resting_lists(lines := entries.filter(FOR_ONE_AUCTION, changeable(entries), scope="list"), old, book)
@@ -97,6 +105,11 @@ def follow_system(workspace: Workspace, system: str | None = None, switches: Map
         if _is_another_system((name, manifest.system), book, old):  # whose own gaps come first
             drop += entries.filter(FOR_ONE_AUCTION, scope="auction", pinned=False)["id"].to_list()
             aside = []
-        note = Note(book="reworded" if bid_alike(book, old) else "changed", set_aside=aside or None)
+        put = book
+        if lists is not None:
+            staying = entries.filter(~pl.col("id").is_in(drop), scope="list")
+            put = pl.concat([book, back := lists.join(staying, "where", "anti")])
+            drop, aside = sorted({*drop} - {*back["id"]}), [where for where in aside if where not in back["where"]]
+        note = replace(why or Note(), book="reworded" if bid_alike(book, old) else "changed", set_aside=aside or None)
         with suppress(Conflict):
-            return workspace.commit(manifest.version, book, drop, note=note, system=name, switches=chosen)
+            return workspace.commit(manifest.version, put, drop, note=note, system=name, switches=chosen)

@@ -27,9 +27,11 @@ class Note:
     margin: float | None = None  # and the 95% margin of that
     gaps: dict[str, float] | None = None  # see gap_figures
     lists: int | None = None  # auction lists added or fitted again
-    shadowed: list[str] | None = None  # entries that a person's change took out, for an undo to put back
+    shadowed: list[str] | None = None  # entries that a person's change took out in format 1, for an undo to put back
     book: Literal["changed", "reworded", "measured"] | None = None
     set_aside: list[str] | None = None  # the auctions whose lists rested on what changed in the book
+    switched: str | None = None  # the conventions that a person switched, in words,
+    undoes: int | None = None  # or the version whose switch this takes back
     scoring: str | None = None  # the form that it changed to
     restored: str | None = None  # what it is a copy of
 

@@ -25,11 +25,11 @@ def _rows(workspace: Workspace, version: int) -> pl.LazyFrame:
 
 def entries_at(workspace: Workspace, version: int, among: pl.Expr) -> pl.DataFrame:
     """The entries of a version that pass a filter, even if gc has removed it."""
+    if not version:
+        return workspace.database(0).entries.filter(among)
     workspace.manifest(version)
-    kept, folder = (
-        min((n for n in workspace.kept() if n >= version), default=workspace.current()),
-        workspace.path / REMOVED,
-    )
+    kept = min((number for number in workspace.kept() if number >= version), default=workspace.current())
+    folder = workspace.path / REMOVED
     names = {int(name.split("-")[0]): name for name in shard_names(folder)}
     if not all(number in names for number in range(version, kept)):
         raise NoRecord(f"version {version} of {workspace.path} was removed by gc, with no record of its entries")

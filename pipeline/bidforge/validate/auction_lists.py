@@ -27,7 +27,7 @@ MOST_TOLERATED, LEAST_TOLERATED = 0.12, 0.035
 COMMON = 1e-4  # of boards: the tolerance falls with the cube root of the frequency from here
 LAYOUTS = 6  # of the other three hands, for each hand whose call changes
 HAND_TRIES, LAYOUT_TRIES = 12, 14  # swaps tried between those hands, and between those layouts
-USUAL_BOARDS = 3000
+LEAST_BOARDS, MOST_BOARDS = 2500, 12_000  # for a list that comes with no plan
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Plan:
 
     starts: np.ndarray  # START, none of which the fit has used
     frequency: float
-    boards: int = USUAL_BOARDS
+    boards: int
     tolerance: float = 0.0  # IMPs a call
 
 
@@ -100,14 +100,15 @@ def measure_lists(job: ListJob) -> dict[str, Evidence]:
 
 
 def usual_plans(lineup: Lineup, auctions: Sequence[str], trial: Trial) -> dict[str, Plan]:
-    """For lists that come without one, such as a person's: only a gain passes."""
+    """For lists that come without one, such as those that a person accepts."""
     rng = np.random.default_rng([trial.seed, 2])
     seen, plans = sight(lineup, random_boards(trial.boards // 2 + 100, rng), rng, 1, 1000), {}
     for where in auctions:
         calls = parse_calls(where)
         starts, count = seen.starts_of(list_key(calls)), seen.auctions["count"][seen.auctions["key"] == list_key(calls)]
         starts = starts if len(starts) >= 8 else found_starts(lineup.database, calls, rng)
-        plans[where] = Plan(starts, float(count.sum() / seen.boards))
+        frequency = float(max(count.sum(), 0.5) / seen.boards)
+        plans[where] = Plan(starts, frequency, max(MOST_BOARDS // len(auctions), LEAST_BOARDS), tolerated(frequency))
     return plans
 
 

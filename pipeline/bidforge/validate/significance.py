@@ -6,6 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from bidforge.match.units import in_units
 from bidforge.statistics import Z_95, by_deal
 from bidforge.store.candidates import GAINS, LEVEL, LOSES
 
@@ -38,8 +39,8 @@ class Evidence:
         """By how many standard errors the gain lies above a value."""
         return Z_95 * (self.gain - above) / self.margin if self.deals >= LEAST_DEALS else 0.0
 
-    def __str__(self) -> str:
-        return f"{self.gain:+.2f} ±{self.margin:.2f} on {self.boards:,} boards"
+    def worded(self, scoring: str) -> str:
+        return f"{in_units(self.gain, scoring):+z.2f} ±{in_units(self.margin, scoring):.2f} on {self.boards:,} boards"
 
 
 def discoveries(scores: Sequence[float], tried: int, rate: float) -> np.ndarray:

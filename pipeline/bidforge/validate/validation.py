@@ -9,11 +9,10 @@ from bidforge.bidding.database import Database
 from bidforge.bidding.entry import FORCING, LAST_RESORT, ORIGINS, SCOPES, Entry, from_frame, to_frame
 from bidforge.bidding.index import build_index
 from bidforge.bidding.model import Model
-from bidforge.bidding.position import Position
 from bidforge.bridge.auction import parse_auction
-from bidforge.bridge.cards import parse_hand, parse_vulnerability
 from bidforge.bridge.scoring import SCORING_FORMS
 from bidforge.errors import BidforgeError
+from bidforge.match.units import in_units
 from bidforge.simulation.opponents import Lineup
 from bidforge.simulation.trying import UNITS
 from bidforge.store.candidates import (
@@ -37,9 +36,11 @@ from bidforge.validate.auction_lists import Plan, list_evidence, usual_plans
 from bidforge.validate.evidence import Trial
 from bidforge.validate.significance import Evidence, judge
 from bidforge.validate.test_cases import find_test_cases
+from bidforge.validate.unreached import why_missed, why_never
 
 MAX_STORED_CONDITIONS = 100
-SHORTER_TOLERANCE = 0.1  # IMPs on each changed call that a situation's list may lose by being shorter
+MOST_EXPLAINED = 20  # entries at once for which the cause of a fault is searched out
+SITUATION_TOLERANCE = 0.15  # IMPs on each changed call, for a situation's list that is shorter or comes out ahead
 EVIDENCE = ("boards", "gain", "margin")
 _ONLY_WORDS = ("explanation", "alert", "pinned", "origin", "source", "test_hand", "test_auction", "test_vul")
 
@@ -90,27 +91,6 @@ def _unreadable(entries: Sequence[Entry], model: Model) -> dict[str, str]:
     return {}
 
 
-def why_unreached(database: Database, row: int) -> str:
-    """Why an entry does not bid its own test hand. Empty if it does."""
-    entry = database.entry(row)
-    if not entry.test_hand:
-        return "it never makes a call: its call is not allowed, its conditions never hold, or earlier entries shadow it"
-    try:
-        position = Position(database, parse_auction(entry.test_auction))
-        hand, vul = parse_hand(entry.test_hand), parse_vulnerability(entry.test_vul)
-        chosen = position.choose(hand, vul)[1]
-    except BidforgeError as error:
-        return f"its test hand cannot be bid: {error}"
-    if chosen == row or entry.optional:
-        return ""
-    attempt = next((attempt for attempt in position.attempts(hand, vul) if attempt.row == row), None)
-    if attempt is None:
-        return "it does not apply to its test auction"
-    if attempt.condition is not None:
-        return f"its test hand fails its condition on {entry.conditions[attempt.condition].feature}"
-    return attempt.refusal or f"it is shadowed: entry {database.entry(chosen).id} takes its test hand"
-
-
 def _ids(candidates: Sequence[Candidate]) -> list[str]:
     return [entry.id for candidate in candidates for entry in candidate.entries]
 
@@ -118,7 +98,8 @@ def _ids(candidates: Sequence[Candidate]) -> list[str]:
 def _reject_faults(validation: Validation, faults: Mapping[str, str]) -> list[Candidate]:
     """`faults` are by entry id. Returns the candidates that are still sound."""
     for candidate in validation.candidates:
-        fault = next(filter(None, (faults.get(entry.id) for entry in (candidate.entry, *candidate.lines))), "")
+        of_lines = (f"line {n}: {faults[e.id]}" for n, e in enumerate(candidate.lines, 1) if faults.get(e.id))
+        fault = faults.get(candidate.entry.id) or next(of_lines, "")
         if fault and candidate.id not in validation.faulty:
             validation.rule(candidate, REJECTED, fault)
             validation.faulty.add(candidate.id)
@@ -138,9 +119,11 @@ def _check_structure(validation: Validation, trial: Trial) -> list[Candidate]:
 
     database = validation.applied(sound)
     rows = database.entries.select("id").with_row_index().filter(pl.col("id").is_in(_ids(sound)))
-    faults = {name: fault for row, name in rows.iter_rows() if (fault := why_unreached(database, row))}
-    found = find_test_cases(trial, database, list(faults))
-    faults = {name: fault for name, fault in faults.items() if name not in found}
+    missed = {name: row for row, name in rows.iter_rows() if why_missed(database, row)}
+    found = find_test_cases(trial, database, list(missed))
+    faults = {name: "it never makes a call" for name in missed if name not in found}
+    left_out = {line.id for c in sound if c.method != PERSON for line in c.lines}
+    faults |= {name: why_never(database, missed[name]) for name in sorted(faults.keys() - left_out)[:MOST_EXPLAINED]}
 
     def mended(candidate: Candidate) -> Candidate:
         if case := found.get(candidate.entry.id):
@@ -176,8 +159,8 @@ def _board_evidence(validation: Validation, candidates: Sequence[Candidate], tri
     for candidate in candidates:
         part = parts.get((candidate.id,), changes.clear())
         test = Evidence.of(part["gain"].to_numpy(), part["deal"].to_numpy(), len(part) / trial.boards, unit)
-        shorter = candidate.change == LIST and len(candidate.lines) < len(old[candidate.id])
-        tests[candidate.id] = replace(test, tolerance=SHORTER_TOLERANCE * unit * shorter)
+        favoured = candidate.change == LIST and (test.gain > 0 or len(candidate.lines) < len(old[candidate.id]))
+        tests[candidate.id] = replace(test, tolerance=SITUATION_TOLERANCE * unit * favoured)
     return tests
 
 
@@ -191,14 +174,18 @@ def _list_evidence(
     return {candidate.id: tests[candidate.entry.where] for candidate in lists}
 
 
-def _verdict(shown: str, test: Evidence, tried: int) -> tuple[str, str]:
+def _verdict(shown: str, test: Evidence, tried: int, scoring: str) -> tuple[str, str]:
+    figure = test.worded(scoring)
     if shown == LEVEL:
-        return ACCEPTED, f"it loses nothing that matters (under {test.tolerance:.2g} a call): {test}"
+        return (
+            ACCEPTED,
+            f"it loses nothing that matters (under {in_units(test.tolerance, scoring):.2g} a call): {figure}",
+        )
     if shown:
-        return (ACCEPTED, f"it gains: {test}") if shown == GAINS else (REJECTED, f"it {LOSES}: {test}")
+        return (ACCEPTED, f"it gains: {figure}") if shown == GAINS else (REJECTED, f"it {LOSES}: {figure}")
     if not test.boards:
         return WAITING, "it changes no call on the test boards"
-    return WAITING, f"its gain of {test} is not significant" + (f" among {tried:,} tried" if tried > 1 else "")
+    return WAITING, f"its gain of {figure} is not significant" + (f" among {tried:,} tried" if tried > 1 else "")
 
 
 def validate(
@@ -231,6 +218,11 @@ def validate(
         test = tests[candidate.id]
         figures = {name: getattr(test, name) for name in (*EVIDENCE, "frequency", "tolerance")}
         validation.rule(
-            candidate, *_verdict(shown, test, len(sound)), shown=shown, rate=rate, tried=len(sound), **figures
+            candidate,
+            *_verdict(shown, test, len(sound), parent.scoring),
+            shown=shown,
+            rate=rate,
+            tried=len(sound),
+            **figures,
         )
     return validation

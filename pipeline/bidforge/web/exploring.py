@@ -11,7 +11,7 @@ from bidforge.bridge.auction import parse_auction
 from bidforge.bridge.calls import format_calls
 from bidforge.bridge.cards import BOARD_VULNERABILITY, parse_hand, parse_vulnerability, seen_from
 from bidforge.errors import BidforgeError
-from bidforge.review import conventions, practice
+from bidforge.review import conventions, practice, undoing
 from bidforge.review.table import legal_calls
 from bidforge.web.context import desk
 
@@ -85,6 +85,7 @@ def switches() -> str:
         conventions=conventions.conventions(desk),
         practised=practice.topics(desk.database),
         explorer=_explorer(),
+        undoable=undoing.undoable(desk),
     )
 
 
@@ -93,3 +94,9 @@ def switch() -> ResponseReturnValue:
     name = request.form.get("on") or request.form["off"]
     flash(conventions.switch(desk, name, "on" in request.form), "done")
     return redirect(url_for(".switches", _anchor=name, **_explorer()), 303)  # type: ignore[arg-type]
+
+
+@pages.post("/conventions/undo")
+def undo() -> ResponseReturnValue:
+    flash(undoing.undo(desk, request.form.get("undoes", "")).summary, "done")
+    return redirect(url_for(".switches", **_explorer()), 303)  # type: ignore[arg-type]

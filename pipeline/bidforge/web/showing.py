@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from bidforge.bidding import wording
 from bidforge.bidding.entry import Entry
+from bidforge.bidding.notes import format_conditions
 from bidforge.bidding.situations import describe_situation
 from bidforge.bridge.calls import CALL_NAMES, DOUBLE, PASS, REDOUBLE, format_calls, parse_calls
 from bidforge.bridge.cards import (
@@ -23,9 +24,12 @@ from bidforge.bridge.cards import (
     seen_from,
 )
 from bidforge.exchange.system_book import symbols
+from bidforge.match.units import in_units
+from bidforge.review.decisions import hiding
 from bidforge.review.table import contract_text, hand_values
 from bidforge.simulation.dealing import SEAT_NAMES
 from bidforge.store.candidates import Verdict
+from bidforge.web.context import desk
 
 _SPOKEN = {PASS: "Pass", DOUBLE: "Dbl", REDOUBLE: "Rdbl"}
 
@@ -46,13 +50,18 @@ def signed(number: float, places: int = 0) -> str:
     return f"{number:+,.{places}f}".replace("-", "−") if round(number, places) else f"{0:.{places}f}"
 
 
+def statement(text: str) -> str:
+    return text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?", ")")))
+
+
 def one_in(frequency: float) -> str:
     return f"1 in {float(f'{1 / frequency:.2g}'):,.0f}" if frequency > 0 else "none"
 
 
 def margin(verdict: Verdict) -> str:
     """Boards that all gave one result say nothing about the spread."""
-    return "±?" if verdict.gain and verdict.margin < 0.005 else f"±{verdict.margin:.2f}"
+    shown = in_units(verdict.margin, desk.database.scoring)
+    return "±?" if verdict.gain and not verdict.margin else f"±{shown:.2f}"
 
 
 def moment(time: datetime | str) -> str:
@@ -97,7 +106,10 @@ FILTERS = {
     "instruction": instruction,
     "action": lambda text: symbols(wording.describe_call(text)),
     "situation": describe_situation,
-    "statement": lambda text: text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?", ")"))),
+    "meant": wording.describe_meaning,
+    "statement": statement,
+    "conditions": lambda entry: format_conditions(entry.conditions) or "any",
+    "hiding": lambda entries: symbols(hiding(entries)),
     "number": "{:,}".format,
     "percent": "{:.1%}".format,
 }
@@ -108,5 +120,6 @@ GLOBALS = {
     "BOARD_VUL": BOARD_VULNERABILITY,
     "VUL_WORDS": ("None", "N-S", "E-W", "Both"),
     "rounds": rounds,
+    "in_units": in_units,
     "seen_from": seen_from,
 }

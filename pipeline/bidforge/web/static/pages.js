@@ -33,8 +33,10 @@ for (const part of document.querySelectorAll("[data-load]")) load(part, part.dat
 
 document.addEventListener("click", ({ target }) => {
   if (!target.dataset.fetch) return;
-  Object.assign(target, { disabled: true, textContent: "Working…" });
-  load(target.closest("[data-load], [data-part]"), target.dataset.fetch);
+  const part = target.dataset.into ? document.getElementById(target.dataset.into) : target.closest("[data-load], [data-part]");
+  target.disabled = true;
+  (target.dataset.into ? part : target).textContent = "Working…";
+  load(part, target.dataset.fetch);
 });
 
 for (const select of document.querySelectorAll("[data-submits] select")) {
@@ -61,21 +63,28 @@ for (const form of document.querySelectorAll("[data-busy]")) {
 }
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-// The entry being edited, read back as a sentence. An edit withdraws the last validation.
+// An edit withdraws the last validation, and an entry is read back as a sentence.
+const form = document.querySelector("#edit");
 const reading = document.querySelector("[data-reads]");
-if (reading) {
-  const form = reading.closest("form");
-  let latest = 0;
-  const read = async () => {
-    const turn = ++latest;
-    const response = await fetch(reading.dataset.reads, { method: "POST", body: new URLSearchParams(new FormData(form)) });
-    const text = await response.text();
-    if (response.ok && turn === latest) reading.innerHTML = text;
-  };
-  form.addEventListener("input", ({ target }) => {
-    if (target.name === "note") return;
-    for (const stale of document.querySelectorAll("#validated, #impact")) stale.remove();
-    read();
-  });
-  read();
+let latest = 0;
+async function read() {
+  const turn = ++latest;
+  const response = await fetch(reading.dataset.reads, { method: "POST", body: new URLSearchParams(new FormData(form)) });
+  const text = await response.text();
+  if (response.ok && turn === latest) reading.innerHTML = text;
+}
+form?.addEventListener("input", ({ target }) => {
+  if (target.name === "note") return;
+  for (const stale of document.querySelectorAll("#validated, #impact")) stale.remove();
+  if (reading) read();
+});
+if (reading) read();
+
+// The line of a list that the person asked to edit.
+const list = document.querySelector("[data-line]:not([data-line='0'])");
+if (list) {
+  const upTo = (count) => list.value.split("\n").slice(0, count).join("\n").length;
+  const line = Number(list.dataset.line);
+  list.focus();
+  list.setSelectionRange(upTo(line - 1) + (line > 1), upTo(line));
 }

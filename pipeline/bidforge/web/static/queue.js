@@ -40,6 +40,8 @@ function show(answer, action) {
   }
   if (answer.version) document.querySelector("#version").textContent = `Version ${answer.version}`;
   form.querySelector("[data-do=undo]").title = answer.undoable && `Undo ${answer.undoable}`;
+  form.querySelector(".undoes").textContent = answer.undoable && `Undo takes back ${answer.undoable}.`;
+  form.elements.undoes.value = answer.undoes;
   say(answer.summary, action === "accept" && !answer.version);
 }
 
@@ -71,10 +73,10 @@ function undo() {
       return moveTo(rows.indexOf(skipped[0]));
     }
     say("Undoing…");
-    const { candidates } = await post(new URLSearchParams({ action: "undo" }));
+    const { candidates } = await post(new URLSearchParams({ action: "undo", undoes: form.elements.undoes.value }));
     const place = rows.findIndex((row) => candidates.some(({ id }) => id === row.dataset.id));
     if (place >= 0) moveTo(place);
-    else location.reload(); // it was decided on another page
+    else say(`${status.textContent} Load this page again to see it.`); // it was decided on another page
   });
 }
 
@@ -92,18 +94,32 @@ function decide(action, only) {
     moveTo(rows.indexOf(chosen.at(-1)) + 1);
   }
   if (action === "skip") return inTurn(() => steps.push(chosen));
-  form.elements.note.value = "";
+  const { note } = form.elements;
+  note.value = "";
   inTurn(async () => {
-    const answer = await post(body);
-    if (answer.version || action === "reject") steps.push(null);
+    let taken = false;
+    try {
+      if (body.has("id")) for (const row of chosen) body.append("seen", row.dataset.verdict);
+      taken = (await post(body)).version || action === "reject";
+    } finally {
+      if (taken) steps.push(null);
+      else note.value ||= body.get("note");
+    }
   }, chosen);
+}
+
+function override() {
+  const refused = rows.filter((row) => !row.querySelector("[data-do=override]").hidden);
+  const row = refused.findLast((row) => rows.indexOf(row) <= cursor) ?? refused[0];
+  if (row) decide("override", row);
 }
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   document.activeElement.blur();
 });
-form.addEventListener("click", ({ target }) => {
+form.addEventListener("click", ({ target, detail }) => {
+  if (detail > 1) return; // the second half of a double click would decide the next row
   const row = target.closest("tr[data-id]");
   const button = target.closest("[data-do]");
   if (row) moveTo(rows.indexOf(row), false);
@@ -134,6 +150,7 @@ Object.assign(keys, {
   k: up,
   ArrowUp: up,
   x: () => rows[cursor] && box(rows[cursor]).click(),
+  o: override,
   e: () => rows[cursor] && location.assign(rows[cursor].dataset.edit),
   Enter: () => rows[cursor]?.querySelector("a").click(),
 });
