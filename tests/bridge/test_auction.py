@@ -1,7 +1,7 @@
 import pytest
 
-from bidforge.bridge.auction import contract_of, format_contract, is_over, parse_auction, replay
-from bidforge.bridge.calls import CALL_NAMES, FIRST_BID, LAST_BID, MAX_CALLS
+from bidforge.bridge.auction import contract_of, format_contract, is_legal, is_over, parse_auction, replay
+from bidforge.bridge.calls import CALL_NAMES, CALL_SLOTS, FIRST_BID, LAST_BID, MAX_CALLS, PASS
 from bidforge.bridge.cards import SEATS
 from bidforge.errors import AuctionError
 
@@ -55,3 +55,7 @@ def test_the_longest_auction():
     calls = parse_auction(f"P P P {bids} P")
     assert len(calls) == MAX_CALLS
     assert is_over(replay(calls))
+
+
+def test_no_number_between_the_calls_and_the_bids_is_a_legal_opening():
+    assert [call for call in range(CALL_SLOTS) if is_legal(replay([]), call)] == [PASS, *range(5, 40)]

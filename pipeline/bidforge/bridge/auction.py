@@ -7,6 +7,7 @@ import numpy as np
 from bidforge.bridge.calls import (
     CALL_NAMES,
     DOUBLE,
+    FIRST_BID,
     GAME_LEVEL,
     LAST_BID,
     PASS,
@@ -73,7 +74,7 @@ def is_legal(auction: Record, call: int) -> bool:
         return auction["bid"] != PASS and auction["doubled"] == PASS and not we_hold(auction)
     if call == REDOUBLE:
         return auction["doubled"] == DOUBLE and we_hold(auction)
-    return call == PASS or auction["bid"] < call <= LAST_BID
+    return call == PASS or (auction["bid"] < call and FIRST_BID <= call <= LAST_BID)
 
 
 @inlined

@@ -24,7 +24,7 @@ SHORTLIST = 5  # times as many auctions as are wanted get the critic's opinion,
 OPINIONS = 24  # on so many boards each
 PLAINNESS = 0.4  # IMPs that it is worth to have a bid or double made by an auction list
 USUAL_LOSS = 0.12  # IMPs a call that even a new list loses to the critic, by being short
-PATIENCE = 0.35  # an auction's rank after each list for it that came to nothing, as a share of what it was
+PATIENCE = 0.25  # an auction's rank after each list for it that came to nothing, as a share of what it was
 
 
 @dataclass(frozen=True)
