@@ -3,12 +3,17 @@ import hashlib
 import json
 import re
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
 
+import polars as pl
 import pytest
 
 from bidforge import Bidder
-from bidforge.bidding.entry import Condition
+from bidforge.bidding.entry import Condition, from_frame
 from bidforge.bridge.boards import random_boards
 from bidforge.bridge.calls import parse_calls
 from bidforge.cli import main
@@ -96,9 +101,43 @@ def test_bboalert_puts_exceptions_last(small, exported):
     assert heading.startswith("BBOalert,")
     assert [row[:-1] for row in rows] == [["", "1S"], ["----", "1S"], ["", "1N"], ["1N", "Db"], ["1N--", "2C"]]
     assert rows[0][2] == "12-21 HCP; 5+!S; Sound"
-    assert all(
-        len(row[2].split("#")[0]) <= 39 and row[2].count("#") <= 1 and not {"%", "@"} & set(row[2]) for row in rows
+    assert all(len(row[2]) <= 69 and not {"%", "@", "#"} & set(row[2]) for row in rows)
+
+
+def test_bboalert_presses_alert_and_sends_nothing_to_the_chat(book, exported):
+    texts = {
+        (row[0], row[1]): row[2] for line in exported(book, "bboalert").splitlines()[1:] if (row := line.split(","))
+    }
+    assert texts["1N--", "2D"].startswith("Transfer to hearts") and texts["1N--", "2D"].endswith("@A")
+    assert "@" not in texts["", "1S"] and 60 < max(map(len, texts.values())) <= 69 and "#" not in str(texts)
+
+
+def test_vectors_give_each_decision_with_its_working(shipped, exported):
+    vectors = list(map(json.loads, exported(shipped, "vectors", 5).splitlines()))
+    assert len(vectors) >= 20
+    for one in vectors:
+        assert str(Bidder(shipped).bid(one["hand"], one["auction"], one["vul"]).call) == one["call"]
+        assert one["features"]["hcp"] == sum(
+            map({"A": 4, "K": 3, "Q": 2, "J": 1}.get, re.findall("[AKQJ]", one["hand"]))
+        )
+
+
+@pytest.mark.parametrize("format", ["csv", "html", "bml", "bidbase", "parquet", "sqlite"])
+def test_no_export_names_a_folder_of_this_machine(small, tmp_path, format):
+    entries = small.entries.with_columns(source=pl.lit("/home/secret/mine.bids:3"))
+    database = replace(small, entries=entries, info={"system": "/home/secret/mine.bids"})
+    assert b"secret" not in export(database, tmp_path / "out", format, 5).path.read_bytes()
+
+
+def test_the_sql_in_the_docs_finds_an_auction_list(shipped, tmp_path):
+    (query,) = re.findall(
+        r"```sql\n(.*?)```", (Path(__file__).parents[2] / "docs" / "snapshots.md").read_text("utf-8"), re.S
     )
+    where = shipped.entries.filter(scope="list")["where"].min()
+    lines = from_frame(shipped.entries.filter(scope="list", where=where).sort("order"))
+    with closing(sqlite3.connect(export(shipped, tmp_path / "out", "sqlite").path)) as connection:
+        rows = connection.execute(query, {"auction": where}).fetchall()
+    assert [row[1:] for row in rows] == [(e.call, *c) for e in lines for c in e.conditions or [(None,) * 3]]
 
 
 def dealt_by(script, tmp_path):

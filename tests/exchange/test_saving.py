@@ -38,6 +38,7 @@ def files(tmp_path, monkeypatch, database_of):
         "export --format csv --out work/versions/00000001.json",
         "export --format parquet --out store/00000002.json",
         "export --format csv --out work/workspace.json",
+        "export --out kept.parquet --workspace kept.parquet",
         "deal --out work/bank/deals.pbn",
     ],
 )

@@ -8,6 +8,7 @@ import pytest
 
 from bidforge.bidding.entry import from_frame
 from bidforge.generate import checkpoint as merging
+from bidforge.generate.pace import FixedPace
 from bidforge.generate.profile import Profile, Work
 from bidforge.generate.run import generate
 from bidforge.jobs.runner import InProcess
@@ -20,7 +21,7 @@ from bidforge.validate.refusals import allowed, are_twins
 
 
 def run(workspace, boards=8000, **settings):
-    profile = Profile(work=Work(rounds=1, boards=boards), seed=1, **settings)
+    profile = Profile(work=Work(rounds=1, boards=boards, lists=4), seed=1, **settings)
     return generate(workspace, profile, InProcess(), lambda line: None, time.monotonic())
 
 
@@ -28,7 +29,8 @@ def of_run(bench, summary, verdict):
     return [item.candidate for item in queue.select(bench.desk, queue.Filter(verdict, summary.run))[0]]
 
 
-def test_review_holds_everything_and_rejections_last(bench):
+def test_review_holds_everything_and_rejections_last(bench, monkeypatch):
+    monkeypatch.setattr(FixedPace, "gate_boards", lambda self: 60_000)  # enough to show that a correction gains
     first = run(bench.workspace, merge="review")
     waiting = of_run(bench, first, "waiting")
     corrections = [candidate for candidate in waiting if candidate.method == "correction"]
@@ -58,7 +60,7 @@ def test_a_run_replaces_a_bad_entry_unless_it_is_pinned_or_edited(bench, tmp_pat
     edit = editing.edited(bench.desk, replace(editing.form_of(opening), conditions="hcp 16, balanced"), opening)
     decisions.accept(bench.desk, [edit], override=True)
 
-    assert run(bench.workspace).version and run(free).version
+    assert run(bench.workspace, situation_share=1).version and run(free, situation_share=1).version
     now = entries_by_id(bench.desk.database, [held.id, opening.id])
     assert (now[held.id], now[opening.id].conditions) == (held, edit.entry.conditions)
     assert bench.choice(held.test_hand, held.test_auction).entry == held

@@ -49,7 +49,8 @@ def test_evidence_is_the_same_before_and_after_accepting(bench):
     assert [(shift.before, shift.after.id) for shift in before.shifts] == [(None, "e-good01")]
     decisions.accept(bench.desk, bench.candidates("good01"))
     after = evidence.impact(bench.desk, bench.item("good01"))
-    assert (after.wins, after.losses) == (before.wins, before.losses)
+    for old, new in zip((*before.wins, *before.losses), (*after.wins, *after.losses), strict=True):
+        assert (old.board.hands, old.before, old.after, old.gain) == (new.board.hands, new.before, new.after, new.gain)
     for example in (*after.wins, *after.losses):
         hand, calls = format_hand(example.board.hands[example.seat]), example.after.calls
         assert int(bench.choice(hand, format_calls(calls[: example.place])).call) == calls[example.place]

@@ -1,7 +1,6 @@
 """A user's own test cases: a CSV file of hand, auction and expected call."""
 
 import csv
-import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +9,10 @@ from bidforge.bridge.auction import is_over, parse_auction, replay
 from bidforge.bridge.calls import parse_calls
 from bidforge.bridge.cards import parse_hand, parse_vulnerability
 from bidforge.errors import AuctionError, BidforgeError
+from bidforge.exchange.sheets import SEPARATORS, Rows, heading, split_rows
 from bidforge.files import read_text
 
 MAX_MEGABYTES = 20
-_SEPARATORS = ",;\t|"
 _COLUMNS = {  # in the order of a file without headings
     "hand": ("hand", "hands", "cards"),
     "auction": ("auction", "auctions", "bidding", "priorbids", "auctionsofar"),
@@ -24,7 +23,6 @@ _COLUMNS = {  # in the order of a file without headings
 _NEEDED = ("hand", "auction", "call")
 # Most of a hand in any notation: cards, with suit letters, symbols or separators between them.
 _HAND = re.compile(r"(?:(?:[AKQJTX2-9]|10)(?:[SHDC♠♥♦♣♤♡♢♧\ufe0e\ufe0f.,:/\-–— ]|void){0,8}){10}", re.IGNORECASE)
-Rows = list[tuple[int, list[str]]]  # line number and cells
 
 
 @dataclass(frozen=True)
@@ -37,12 +35,6 @@ class Expectation:
     note: str
 
 
-def _rows(text: str, separator: str) -> Rows:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("# ")]
-
-
 def _has_hand(text: str) -> bool:
     """A date or a number is not one."""
     return any(re.search("[A-Z]", found, re.IGNORECASE) or found.count(".") >= 3 for found in _HAND.findall(text))
@@ -50,13 +42,13 @@ def _has_hand(text: str) -> bool:
 
 def _headings(cells: list[str]) -> dict[str, int]:
     """The place of each column that a row names."""
-    words = [re.sub(r"\(.*\)|[\W_]", "", cell.lower()) for cell in cells]
+    words = list(map(heading, cells))
     return {column: words.index(word) for column, known in _COLUMNS.items() for word in known[::-1] if word in words}
 
 
 def _table(text: str) -> tuple[dict[str, int], Rows]:
     """The columns and the rows below them, under the separator that shows a heading row or else starts with a hand."""
-    readings = [_rows(text, separator) for separator in _SEPARATORS if separator in text]
+    readings = [split_rows(text, separator) for separator in SEPARATORS if separator in text]
     for rows in readings:
         for place, (line, cells) in enumerate(rows[:50]):
             columns = _headings(cells)
@@ -92,7 +84,7 @@ def _is_title(cells: list[str], columns: dict[str, int]) -> bool:
     filled = [place for place, cell in enumerate(cells) if cell]
     if len(filled) > 1 or _has_hand(text := cells[filled[0]]):
         return False
-    if any(text.count(separator) > 1 and _is_calls(text.split(separator)[2]) for separator in _SEPARATORS):
+    if any(text.count(separator) > 1 and _is_calls(text.split(separator)[2]) for separator in SEPARATORS):
         return False
     return not (filled[0] and filled[0] in (columns["auction"], columns["call"]) and _is_calls(text))
 
@@ -107,7 +99,7 @@ def _is_calls(text: str) -> bool:
 def _check_quotes(cells: list[str]) -> None:
     """A note may run over several lines, but a quote that is never closed takes in the cases below it."""
     below = [line for cell in cells for line in cell.split("\n")[1:]]
-    if any(_has_hand(line) and any(line.count(separator) > 1 for separator in _SEPARATORS) for line in below):
+    if any(_has_hand(line) and any(line.count(separator) > 1 for separator in SEPARATORS) for line in below):
         raise BidforgeError("a cell that ends here has other cases inside it: is a closing quote missing?")
 
 
@@ -125,7 +117,7 @@ def read_expectations(path: Path) -> list[Expectation]:
         named = {name: cells[place] for name, place in columns.items() if place < len(cells)}
         try:
             _check_quotes(cells)
-            if sum(map(bool, cells)) == 1 and any(mark in "".join(cells) for mark in _SEPARATORS):
+            if sum(map(bool, cells)) == 1 and any(mark in "".join(cells) for mark in SEPARATORS):
                 raise BidforgeError("this row is all in one cell: give it the separator that the other rows have")
             cases.append(_expectation(line, dict.fromkeys(_COLUMNS, "") | named))
         except BidforgeError as error:

@@ -25,6 +25,7 @@ COMMANDS = {
     "deal": "deal boards that meet conditions",
     "simulate": "compare calls or contracts by double dummy",
     "export": "write a snapshot",
+    "import": "turn a spreadsheet of entries into a system file",
     "serve": "answer requests for bids and explanations over HTTP",
     "history": "list the versions of the database",
     "diff": "list the entries that differ between two versions",

@@ -1,12 +1,12 @@
 """`bidforge export`: a snapshot of any version."""
 
 import argparse
-from dataclasses import asdict
 from pathlib import Path
 
-from bidforge.cli.options import add_json, add_workspace, number, print_json
+from bidforge.cli.options import add_json, add_workspace, check_outputs, number, print_json
 from bidforge.errors import BidforgeError
 from bidforge.exchange.exporting import FORMATS, USUAL_AUCTIONS, export
+from bidforge.exchange.importing import left_out_lines
 from bidforge.store.opening import open_database
 
 MAX_AUCTIONS = 20_000
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=number(int, 1, MAX_AUCTIONS),
         default=USUAL_AUCTIONS,
         metavar="N",
-        help=f"how many of the most frequent auctions html, bml, bboalert and dealer cover (default {USUAL_AUCTIONS})",
+        help=f"how many of the commonest auctions to cover, or boards for vectors (default {USUAL_AUCTIONS})",
     )
     add_workspace(parser)
     add_json(parser)
@@ -33,9 +33,10 @@ def run(args: argparse.Namespace) -> None:
         raise BidforgeError(
             f"the name {args.out.name!r} does not say which format: give --format ({', '.join(FORMATS)})"
         )
+    check_outputs(args, "out")
     done = export(open_database(args.workspace, args.version), args.out, format, args.auctions)
     if args.json:
-        print_json(asdict(done))
+        print_json(vars(done) | {"left_out": len(done.left_out)})
     else:
         print(f"Wrote {done.system} version {done.version} ({done.entries:,} entries) to {done.path} as {format}.")
-        print(f"SHA-256 {done.checksum}")
+        print(f"SHA-256 {done.checksum}", *left_out_lines(done.path, done.left_out), sep="\n")

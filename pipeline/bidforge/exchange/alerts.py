@@ -15,7 +15,8 @@ _BBO_CALLS = _BIDS | {PASS: "--", DOUBLE: "Db", REDOUBLE: "Rd"}
 _BML_PLAIN = str.maketrans({"<": "‹", ">": "›", "\\": "/", "*": "∗", "[": "(", "]": ")"})
 _BBO_PLAIN = str.maketrans({",": ";", "#": " no. ", "%": " per cent", "@": " at ", "\\": "/", "<": "‹", ">": "›"})
 _SUIT = re.compile(r"(?<=[\d+]) (spade|heart|diamond|club)s?\b")
-_BBO_BOX = 39  # characters in an explanation; what follows a `#` goes to the chat
+_BBO_BOX = 69  # characters in an explanation; any more would go to the chat, where partner could read them
+_PRESS_ALERT = "@A"
 
 
 def _plain(text: str, table: dict[int, str]) -> str:
@@ -59,10 +60,10 @@ def _alert_text(meaning: Meaning) -> str:
     words = [agreed.explanation.rstrip("."), "artificial" * agreed.artificial, FORCING_WORDS[agreed.forcing]]
     text = "; ".join(filter(None, words + figures if agreed.alert else figures + words[::-1]))
     text = _SUIT.sub(lambda suit: "!" + suit[1][0].upper(), _plain(text, _BBO_PLAIN))
-    if len(text) <= _BBO_BOX:
-        return text
-    cut = next((place for mark in ("; ", " ") if (place := text.rfind(mark, 10, _BBO_BOX + 1)) > 0), _BBO_BOX)
-    return f"{text[:cut]}#{text[cut:].lstrip('; ')}"
+    mark = _PRESS_ALERT * agreed.alert
+    if len(text) > (room := _BBO_BOX - len(mark)):
+        text = text[: next((place for gap in ("; ", " ") if (place := text.rfind(gap, 10, room + 1)) > 0), room)]
+    return text + mark
 
 
 def bboalert(database: Database, turns: Sequence[Turn], title: str, stamp: str) -> Iterator[str]:

@@ -14,7 +14,8 @@ import numpy as np
 
 from bidforge.bidding.database import Database
 from bidforge.bidding.evaluation import pick_up, take_turn
-from bidforge.bidding.index import NONE, is_gap
+from bidforge.bidding.entry import EXACT, LIST_ORDER, SITUATION
+from bidforge.bidding.index import NONE, TIER_WIDTH, Index, is_gap
 from bidforge.bidding.matcher import choose
 from bidforge.bidding.play import hear_call, sit_down
 from bidforge.bidding.state import TABLE
@@ -62,13 +63,19 @@ def _seat_at(place: int) -> int:
 
 
 @inlined
+def _is_open(index: Index, row: int) -> bool:
+    """Whether the book left a choice open. It may have gone to an auction list that a person has pinned."""
+    return is_gap(index, row) or EXACT * TIER_WIDTH + LIST_ORDER <= index.rules[row]["rank"] < SITUATION * TIER_WIDTH
+
+
+@inlined
 def _meets(seating: Seating, tables: np.ndarray, place: int, call: int, demand: int) -> bool:
     """Whether the hand that was picked up last for the seat at this place does what is asked."""
     index, table, mind = seating.sides[side_of(_seat_at(place))], tables[place], seating.minds[0]
     take_turn(table, mind)
     if demand == EXACTLY:
         own = choose(index, table, mind, as_int(0), as_int(NONE))
-        return is_gap(index, mind["row"]) if call == AT_GAP else own == call
+        return _is_open(index, mind["row"]) if call == AT_GAP else own == call
     return demand == ANYTHING or (call != AT_GAP and fits_call(index, table, mind, call))
 
 

@@ -24,7 +24,7 @@ Fields = dict[str, Any]  # of an Entry
 
 
 @lru_cache(maxsize=8192)
-def _pattern(text: str) -> tuple[str, int | None]:
+def normal_pattern(text: str) -> tuple[str, int | None]:
     """A pattern in its stored spelling, and the lowest that the bidding can stand at after it; None if it cannot."""
     anchor, _, rest = text.partition(" ") if text[:1] in (ANYWHERE, "@") else ("", "", text)
     tokens = rest.replace("-", " ").replace("–", " ").replace("(", " ").replace(")", " ").split()
@@ -115,7 +115,7 @@ def _places(line: Line, conditions: str) -> list[tuple[str, str, Binding]]:
     illegal = legal.copy()
     for written, choices in _bound(line, conditions):
         for binding in choices:
-            pattern, highest = _pattern(fill_calls(written, binding))
+            pattern, highest = normal_pattern(fill_calls(written, binding))
             call = "" if everything else normal_call((fill_words if is_relative else fill_calls)(line.subject, binding))
             is_legal = highest is not None and not (
                 call[:1].isdigit() and not is_relative and parse_call(call) <= highest
@@ -212,7 +212,7 @@ def _check_headings(notes: Notes) -> None:
         with located(source):
             for written in patterns:
                 for binding in bindings(variables_in(written, ""), ())[:1]:
-                    _pattern(fill_calls(written, binding))
+                    normal_pattern(fill_calls(written, binding))
                 if written[:1] == "@":
                     choose_from(stem(written.split()[0]), tags, "tag")
 

@@ -24,20 +24,28 @@ class Evidence:
     margin: float = 0.0  # the 95% margin of that, by deal
     deals: int = 0
     tolerance: float = 0.0  # a loss on each board that would not matter
+    skew: float = 0.0  # of the gain, as an estimate
 
     @staticmethod
     def of(gains: np.ndarray, deals: np.ndarray, frequency: float, unit: float = 1.0) -> Evidence:
         """From a gain for each board. `unit` is the scoring form's worth of an IMP."""
         if not len(gains):
             return Evidence()
-        estimate, count = by_deal(gains, deals), len(np.unique(deals))
+        estimate = by_deal(gains, deals)
+        residuals = np.bincount(np.unique(deals, return_inverse=True)[1], gains - estimate.mean)
+        count, skew = len(residuals), (residuals**3).sum() / ((residuals**2).sum() + unit**2) ** 1.5
         spread = estimate.margin if count >= LEAST_DEALS else Z_95 * np.linalg.norm(gains) / len(gains)
         margin = np.hypot(spread, Z_95 * UNSEEN_SWING * unit / len(gains))
-        return Evidence(len(gains), frequency, estimate.mean, float(margin), count)
+        return Evidence(len(gains), frequency, estimate.mean, float(margin), count, skew=float(skew))
 
     def score(self, above: float) -> float:
-        """By how many standard errors the gain lies above a value."""
-        return Z_95 * (self.gain - above) / self.margin if self.deals >= LEAST_DEALS else 0.0
+        """By how many standard errors the gain lies above a value.
+
+        A call that wins a little often and loses much seldom looks too good in a sample that lacks its disasters.
+        Hall's transformation (1992) takes that skew out.
+        """
+        plain, skew = Z_95 * (self.gain - above) / self.margin if self.deals >= LEAST_DEALS else 0.0, self.skew
+        return plain and plain + skew * (2 * plain**2 + 1) / 6 + skew**2 * plain**3 / 27
 
     def worded(self, scoring: str) -> str:
         return f"{in_units(self.gain, scoring):+z.2f} ±{in_units(self.margin, scoring):.2f} on {self.boards:,} boards"

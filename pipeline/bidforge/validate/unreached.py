@@ -13,7 +13,7 @@ from bidforge.bridge.calls import CALL_NAMES
 from bidforge.bridge.cards import parse_hand, parse_vulnerability
 from bidforge.errors import BidforgeError
 
-HANDS, BOARDS, POSITIONS = 3000, 400, 12  # that a search for the cause tries
+HANDS, BOARDS, POSITIONS = 3000, 400, 100  # that a search for the cause tries
 
 
 def why_missed(database: Database, row: int) -> str:
