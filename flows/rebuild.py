@@ -8,8 +8,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+import polars as pl
+
+from bidforge.bidding.entry import to_frame
 from bidforge.files import atomic
 from bidforge.generate.critic import SHIPPED_CRITIC
+from bidforge.jobs.runner import InProcess
 from bidforge.simulation import estimator, network
 from bidforge.solving.bank import SHIPPED_BANK, Bank, shipped_bank, write_deals
 from bidforge.solving.filling import fill
@@ -17,6 +21,8 @@ from bidforge.store.following import follow_system
 from bidforge.store.snapshots import SHIPPED_DATABASES, shipped_database, write_snapshot
 from bidforge.store.workspace import CRITIC, Workspace
 from bidforge.systems.loading import SHIPPED_SYSTEMS
+from bidforge.validate.evidence import Trial
+from bidforge.validate.merging import renew_test_hands
 
 MINUTES = {"sayc": 120, "2over1": 10, "goren": 20}
 BANK_DEALS = 50_000
@@ -33,13 +39,22 @@ def ship(workspace: Workspace) -> None:
         shutil.copytree(workspace.path / CRITIC, SHIPPED_CRITIC)
 
 
+def renew_hands(workspace: Workspace, scratch: Path) -> None:
+    """The book may have taken the test hands of generated entries, or left some entries none at all."""
+    trial = Trial(InProcess(), scratch, workspace.bank.validation(), 30, seed=0)
+    renewed, dead = renew_test_hands(workspace.database(), trial, pl.lit(True), handless=False)
+    if renewed:
+        workspace.commit(workspace.current(), to_frame(entry for entry in renewed if entry.id not in dead), dead)
+
+
 def books(folder: Path) -> None:
     for system in SHIPPED_SYSTEMS:
         workspace = Workspace(folder / system)
         workspace.create(shipped_database(system), system)
         if follow_system(workspace) > 1:
-            ship(workspace)
             note = workspace.manifest().note
+            renew_hands(workspace, folder)
+            ship(workspace)
             print(f"{system}: book {note.book}; auction lists set aside: {len(note.set_aside or ()):,}")
 
 

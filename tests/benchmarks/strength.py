@@ -7,10 +7,9 @@ The deals must be ones that no run has seen.
 import sys
 from pathlib import Path
 
-import polars as pl
-
 from bidforge.match.duplicate import play_match
 from bidforge.match.engines import EPBot
+from bidforge.match.gap_figures import usual_figures
 from bidforge.match.sources import file_boards
 from bidforge.store.workspace import Workspace
 
@@ -26,19 +25,19 @@ def main(folder, library, deals):
         points += [(wall + merge["seconds"], cpu + merge["task_seconds"], merge["version"]) for merge in run["merges"]]
         wall, cpu = wall + run["seconds"], cpu + run["task_seconds"]
 
-    print("| Minutes | CPU minutes | Generated entries | Against EPBot | Doubled | Against the row above |")
+    print("| Minutes | CPU minutes | Auction lists | Plain | Against EPBot | Doubled | Against the row above |")
     before = None
     for seconds, task_seconds, version in points:
         database = workspace.database(version)
-        match, entries = play_match(database, engine, few), len(database.entries.filter(origin="generated"))
+        match, lists = play_match(database, engine, few), database.entries.filter(scope="list")["key"].n_unique()
+        entries = f"{lists:,} | {usual_figures(database)['plain']:.0%}"
         step = f"{play_match(database, before, many).result():+.2f}" if before else ""
         strength = f"{match.result():+.2f} | {match.result(punish=True).mean:+.2f}"
-        print(f"| {seconds / 60:.1f} | {task_seconds / 60:.1f} | {entries:,} | {strength} | {step} |", flush=True)
+        print(f"| {seconds / 60:.1f} | {task_seconds / 60:.1f} | {entries} | {strength} | {step} |", flush=True)
         before = database
 
     print(f"{sum(run['tried'] for run in runs):,} candidates were validated in {cpu / 60:.1f} CPU minutes")
-    level = pl.col("reason").str.extract(r"^it gains ([^:]+)")
-    for row in workspace.candidates().group_by("method", "verdict", level).len().sort("len").collect().iter_rows():
+    for row in workspace.candidates().group_by("scope", "verdict", "shown").len().sort("len").collect().iter_rows():
         print(*filter(None, row), sep=", ")
 
 

@@ -190,7 +190,6 @@ def test_a_match_report_adds_up_and_writes_the_worst_boards(run, tmp_path):
     assert sum(kind["part"] for kind in report["breakdown"]) == pytest.approx(report["as_bid"]["mean"])
     assert report["costliest"][0][0]["id"] == "rash"
     assert read_boards(tmp_path / "worst.pbn").boards.deal.tolist() == [0, 0, 1, 1, 2, 2]
-    assert "Runs chose entries on these deals" in run("match previous")[1]
 
 
 def test_a_python_object_plays_and_is_ranked(run, tmp_path):

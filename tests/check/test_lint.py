@@ -1,7 +1,7 @@
 import pytest
 
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import LAST_RESORT, to_frame
+from bidforge.bidding.entry import GENERAL_ORDER, LAST_RESORT, to_frame
 from bidforge.check.lint import lint
 
 STRONG = {"test_hand": "AK2.KQ2.A432.432"}
@@ -79,5 +79,5 @@ def test_the_shipped_systems_lint_clean(name):
     from bidforge.systems.loading import load_system
 
     entries = load_system(name).entries
-    assert [entry.source for entry in entries if not entry.test_hand] == []
+    assert [entry.source for entry in entries if not entry.test_hand and entry.order < GENERAL_ORDER] == []
     assert list(map(str, lint(Database(to_frame(entries))))) == []

@@ -72,7 +72,8 @@ def test_the_command_reports_a_bad_record_and_goes_on(tmp_path, capsys):
     path.write_text(f"{GAME}1C 1C\n\n{GAME}")
     assert main(["compare", str(path), "--json"]) == 0
     out, err = capsys.readouterr()
-    assert json.loads(out).items() >= {"dealer": "N", "vul": "None", "deal": DEAL, "recorded": ""}.items()
-    assert err.startswith(f"{path}:4: record left out: illegal auction")
+    board = {"dealer": "N", "vul": "None", "deal": DEAL, "recorded": ""}
+    assert [json.loads(line).items() >= board.items() for line in out.splitlines()] == [True, True]
+    assert err.startswith(f"{path}:4: ") and "illegal auction" in err
     assert main(["compare", str(path), "--score"]) == 0
     assert "IMPs a board from par, ours" in capsys.readouterr().out

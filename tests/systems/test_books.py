@@ -1,5 +1,6 @@
 """The shipped books: textbook calls, test hands under every switch, and a way out of every force."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from bidforge.bridge.boards import random_hands
 from bidforge.bridge.calls import CALL_NAMES, PASS, format_calls
 from bidforge.check import trust
 from bidforge.check.lint import lint
+from bidforge.store.snapshots import shipped_database
 from bidforge.systems.loading import SHIPPED_SYSTEMS, load_system
 
 ROOT = Path(__file__).parents[2]
@@ -29,7 +31,8 @@ def book(setting):
 
 @cache
 def bidder(setting):
-    return Bidder(book(setting))
+    """The book alone, with what calls show as the shipped database has measured it."""
+    return Bidder(replace(book(setting), model=shipped_database(setting.split()[0]).model))
 
 
 def textbook():

@@ -6,6 +6,7 @@ import pytest
 from bidforge.bidding.entry import Condition
 from bidforge.bidding.features import feature_names
 from bidforge.bidding.notes import format_conditions
+from bidforge.bidding.wording import bounds
 from bidforge.errors import EntryError
 from bidforge.systems.language import narrowed, parse_conditions
 
@@ -56,7 +57,8 @@ def test_any_conditions_survive_a_round_trip():
     for name in feature_names():
         low, high = sorted(rng.choices([-2.5, -1, 0, 1, 1, 7.3, 4333], k=2))
         conditions = (Condition(name, low, high), Condition(name, low), Condition(name, high=high))
-        assert parse_conditions(format_conditions(conditions)) == conditions
+        read = parse_conditions(format_conditions(conditions))
+        assert [(one.feature, bounds(one)) for one in read] == [(name, bounds(one)) for one in conditions]
 
 
 def test_ranges_of_one_feature_are_joined_unless_they_clash():

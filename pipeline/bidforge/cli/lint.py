@@ -6,7 +6,7 @@ from bidforge.bidding.database import Database
 from bidforge.bidding.entry import to_frame
 from bidforge.check.lint import lint
 from bidforge.cli.options import add_json, add_workspace, print_json
-from bidforge.store.workspace import Workspace
+from bidforge.store.opening import open_system
 from bidforge.systems.loading import load_system
 
 FAULTY = 1
@@ -19,12 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    workspace = Workspace(args.workspace)
-    if args.system or not workspace.exists:
-        system = load_system(args.system or "sayc")
-    else:
-        manifest = workspace.manifest()
-        system = load_system(manifest.system, manifest.switches)
+    system = load_system(args.system) if args.system else open_system(args.workspace)
     problems = lint(Database(to_frame(system.entries)))
     if args.json:
         faults = [problem.to_json() for problem in problems]

@@ -33,7 +33,12 @@ _CALLS = {call: name[:2] for call, name in CALL_NAMES.items()} | {DOUBLE: "D", R
 _LETTERS = {suit: letter for letter, suit in SUITS.items()}
 _COUNTED = {"aces": "1", "controls": "21", "kings": "01"}  # as custom points, from the ace down
 _POSITIONS = {"passed_hand": "NY", "partner_passed": "UP"}
-_SHAPES: dict[tuple[str, float, float], str] = {("balanced", 1, 1): "b", ("balanced", 0, 0): "u", ("shortest", -math.inf, 1): "E", ("shortest", 0, 0): "v"}
+_SHAPES: dict[tuple[str, float, float], str] = {
+    ("balanced", 1, 1): "b",
+    ("balanced", 0, 0): "u",
+    ("shortest", -math.inf, 1): "E",
+    ("shortest", 0, 0): "v",
+}
 _PAIRS = {"longer_major": "sh", "longer_minor": "dc"}
 _SIGNS = {(1, math.inf): ">", (0, math.inf): ">=", (-math.inf, 0): "<=", (-math.inf, -1): "<"}
 _ANY_HAND = parse_hand("AK2.KQ2.A432.J32")

@@ -13,8 +13,8 @@ from dataclasses import replace
 import numpy as np
 
 from bidforge.bidding.database import Database
-from bidforge.bidding.evaluation import pick_up, take_turn
 from bidforge.bidding.entry import EXACT, LIST_ORDER, SITUATION
+from bidforge.bidding.evaluation import pick_up, take_turn
 from bidforge.bidding.index import NONE, TIER_WIDTH, Index, is_gap
 from bidforge.bidding.matcher import choose
 from bidforge.bidding.play import hear_call, sit_down

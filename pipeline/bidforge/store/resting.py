@@ -24,21 +24,28 @@ _PUBLIC_ROLE = np.array([role.stage == PUBLIC for role in ROLES])
 
 
 @kernel
+def _could_make(index: Index, table: Record, mind: Record, rule: Record, call: int) -> bool:
+    if first_failure(index, table, mind, rule, YES) != NONE:
+        return False
+    role = as_int(rule["role"])
+    if role != FIXED and not _PUBLIC_ROLE[role]:
+        return call == _ANY_CALL or call > REDOUBLE
+    own = resolve(table, mind, role, as_int(rule["call"]))
+    return own >= PASS and call in (own, _ANY_CALL)
+
+
+@kernel
 def _touches(index: Index, table: Record, mind: Record, changed: np.ndarray, call: int) -> bool:
     """Whether a changed entry could make or define this call here."""
-    if call != _ANY_CALL and (row := definition_of(index, table, mind, call)) != NONE and changed[row]:
+    row = definition_of(index, table, mind, max(call, PASS))
+    if call != _ANY_CALL and row != NONE and changed[row]:
         return True
     gather_lists(index, table, mind)
     for listed in mind["lists"][: mind["list_count"]]:
         for member in index.members[index.list_starts[listed] : index.list_starts[listed + 1]]:
             rule = index.rules[member]
-            if changed[member] and first_failure(index, table, mind, rule, YES) == NONE:
-                role = as_int(rule["role"])
-                if role != FIXED and not _PUBLIC_ROLE[role]:
-                    if call == _ANY_CALL or call > REDOUBLE:
-                        return True
-                elif (own := resolve(table, mind, role, as_int(rule["call"]))) >= PASS and call in (own, _ANY_CALL):
-                    return True
+            if changed[member] and _could_make(index, table, mind, rule, call):
+                return True
     return False
 
 

@@ -88,7 +88,7 @@ def add_test_hands(entries: list[Fields], files: list[Path], on: Collection[str]
     }
     for fields in entries:
         example = examples.get(fields["id"])
-        if example and "test_hand" not in fields and fields.get("test_auction", example.auction) == example.auction:
+        if example and "test_hand" not in fields:
             fields |= {"test_hand": example.hand, "test_auction": example.auction, "test_vul": example.vul}
     for fields in entries:
         if "test_hand" in fields and "test_auction" not in fields:

@@ -29,9 +29,9 @@ LINE_COST = 0.003  # IMPs a call that a line must gain, or less in a common auct
 USUAL_BOARDS, MOST_BOARDS = 2400, 24_000  # for a fit
 TRIES = 16  # between those boards
 LEAST_TEST, MOST_TEST = 400, 20_000  # hands
-POWER = 2.7  # standard errors by which a test should clear its bar if the list gains what is expected
+POWER = 3.2  # standard errors by which a test should clear its bar if the list gains what is expected
 SPREAD = 2.6  # IMPs, of the mean over the layouts of a hand whose call changes
-HOPED = 0.6  # of the gain that the fit sees is expected in the test
+HOPED = 0.3  # of the gain that the fit sees is expected in the test
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def _plan(gap: Gap, starts: np.ndarray, gains: np.ndarray, changed: float, plain
     tolerance = tolerated(gap.frequency) if plain_gain else 0.0
     clear = max(HOPED * float(gains.mean()), 0) + tolerance
     boards = gap.effort * changed * (POWER * SPREAD / max(clear, 1e-3)) ** 2
-    most = min(USUAL_BOARDS * gap.size, MOST_TEST)
+    most = min(1.5 * USUAL_BOARDS * gap.size, MOST_TEST)
     return Plan(starts, gap.frequency, int(np.clip(boards, LEAST_TEST, most)), tolerance)
 
 
