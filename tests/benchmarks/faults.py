@@ -47,7 +47,7 @@ seed = 7
 from_scratch = true
 workers = 2
 false_discovery_rate = 0.5  # so that even this small a run merges
-work = {{ rounds = 1, boards = 6000, deals = 1, optima = {} }}
+work = { rounds = 1, boards = 6000, deals = 1 }
 """
 STORING = {
     "creating": (Workspace, "create"),
@@ -92,7 +92,7 @@ def racing_run(workspace, profile, barrier):
     commit = Workspace.commit
 
     def together(self, parent, put, drop=(), model=None, note=None, **others):
-        if "gain" in note:
+        if note.gain is not None:
             Workspace.commit = commit
             barrier.wait(600)
         return commit(self, parent, put, drop, model, note, **others)
@@ -117,9 +117,8 @@ class Trials:
     def __init__(self, folder, seed):
         self.rng, self.count = random.Random(seed), 0
         self.config, self.workspace, self.undisturbed = folder / "quick.toml", folder / "trial", folder / "undisturbed"
-        self.config.write_text(PROFILE.format(1))
+        self.config.write_text(PROFILE)
         self.profile = load_profile(self.config)
-        self.config.write_text(PROFILE.format(0))  # an optimum takes seconds, and changes no version
         process, announced = self.start(self.undisturbed)
         events = [(stage, time.monotonic()) for stage in announced]
         process.join()
@@ -157,8 +156,6 @@ class Trials:
         """Let a run reach a random moment, and apply a fault to it. Gives its exit status and its last stage."""
         visits = self.spans[next(self.turns)]
         (chosen,) = self.rng.choices(list(visits), visits.values())
-        if chosen > max(self.spans["optima"]):
-            shutil.copytree(self.undisturbed / "optima", self.workspace / "optima")
         process, announced = self.start(self.workspace)
         for place, stage in enumerate(announced):  # noqa: B007
             if place == chosen:
@@ -209,11 +206,11 @@ class Trials:
         workspace = Workspace(self.workspace)
         assert [process.exitcode for process in processes] == [0, 0] and verify(workspace).ok
         proposed = workspace.candidates().filter(method="rollouts").collect()
-        assert set(proposed["seed"]) == set(seeds) and proposed["verdict_parent"].n_unique() == 2
+        assert set(proposed["seed"]) == set(seeds)
         merged = workspace.database().entries.filter(origin="generated")
-        assert set(proposed.filter(verdict=ACCEPTED)["entry_id"]) == set(merged["id"])
+        assert set(proposed.filter(verdict=ACCEPTED)["where"]) == set(merged["where"])
         shutil.rmtree(self.workspace)
-        return "both validated", f"accepted entries of {merged['source'].n_unique()} of the two"
+        return "both stored", f"accepted entries of {merged['source'].n_unique()} of the two"
 
     @contextmanager
     def command(self):

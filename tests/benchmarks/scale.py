@@ -1,7 +1,7 @@
-"""Open, bid, merge and export at scale: `python tests/benchmarks/scale.py 130000 1000000 10000000`.
+"""Open, bid, merge and export at scale: `python tests/benchmarks/scale.py 800000`.
 
-Each database is the shipped one plus made-up entries for exact auctions: four an auction, with four conditions, a
-test hand and evidence each. They cover the auctions that self-play reaches first, so the matcher really tries them.
+Each database is the shipped one plus made-up auction lists: eight entries each, with four conditions, a test hand and
+evidence. They cover the auctions that self-play reaches first, so the matcher really tries them.
 Each step runs in a new process, and is timed after its imports.
 """
 
@@ -16,23 +16,38 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from bidforge.bidding.entry import ENTRY_SCHEMA, EXACT, KEY_MASK, KEY_MULTIPLIER, Entry, entry_row
+from bidforge.bidding.entry import (
+    EMPTY_LIST_KEY,
+    ENTRY_SCHEMA,
+    EXACT,
+    KEY_MASK,
+    KEY_MULTIPLIER,
+    LIST_ORDER,
+    Entry,
+    entry_row,
+)
 from bidforge.bridge.auction import CONTRACT
 from bidforge.bridge.auctions import Auctions, auction_texts, deal_texts
 from bidforge.bridge.boards import random_boards, random_hands
 from bidforge.bridge.calls import CALL_NAMES, FIRST_BID
+from bidforge.exchange.exporting import export as write
+from bidforge.generate.profile import Profile, Work
+from bidforge.generate.run import generate
+from bidforge.jobs.runner import InProcess
+from bidforge.review.desk import Desk
 from bidforge.store.opening import open_database, shipped_database
 from bidforge.store.snapshots import write_snapshot
 from bidforge.store.workspace import Workspace
+from bidforge.web.app import create_app
 
-EACH, LONGEST, BOARDS = 4, 12, 100_000
+EACH, LONGEST, BOARDS = 8, 12, 100_000
 FEATURES = ["hcp", "losers", "controls", *(f"{suit}.length" for suit in ("spades", "hearts", "diamonds", "clubs"))]
 
 
 def auction_table(calls, lengths):
     """The text and key of the first `lengths` calls of each row."""
     used = np.arange(LONGEST) < lengths[:, None]
-    keys = np.ones(len(calls), np.int64)
+    keys = np.full(len(calls), EMPTY_LIST_KEY, np.int64)
     for place in range(LONGEST):
         keys = np.where(used[:, place], (keys + calls[:, place] + 1) * KEY_MULTIPLIER & KEY_MASK, keys)
     starts = np.concatenate([[0], np.cumsum(lengths)])
@@ -45,10 +60,15 @@ def auctions(count, rng):
     calls = played.calls.take(played.starts[:-1, None] + np.arange(LONGEST), mode="clip")
     reached = auction_table(calls, rng.integers(np.diff(played.starts).clip(max=LONGEST)))
     least = np.arange(LONGEST) % 3 == 2  # a step of 0 is a pass, and three would end the auction
-    steps = rng.integers(least, 4, (2 * count, LONGEST)).astype(np.uint8)
+    steps = rng.integers(least, 4, (3 * count, LONGEST)).astype(np.uint8)
     calls = ((FIRST_BID - 1 + np.cumsum(steps, axis=1, dtype=np.uint8)).clip(max=39) * (steps > 0)).astype(np.uint8)
     made_up = auction_table(calls, np.full(len(calls), LONGEST))
-    return pl.concat([reached, made_up]).unique("key", keep="first", maintain_order=True).head(count)
+    return (
+        pl.concat([reached, made_up])
+        .filter(pl.col("where").str.contains(r"^\d"), ~pl.col("key").is_in(shipped_database().entries["key"].implode()))
+        .unique("key", keep="first", maintain_order=True)
+        .head(count)
+    )
 
 
 def made_up_entries(count, seed):
@@ -63,7 +83,7 @@ def made_up_entries(count, seed):
     ]
     frame = places[rng.permutation(count) // EACH].with_columns(
         id=pl.Series(ids.view("S12").ravel()).cast(pl.String),
-        order=rng.random(count),
+        order=LIST_ORDER + rng.random(count),
         call=pl.Series(list(CALL_NAMES.values())).gather(rng.integers(23, size=count)),
         conditions=conditions.to_struct().reshape((count, 4)).arr.to_list(),
         test_hand=deal_texts(random_hands(count, rng)).str.slice(2, 16),
@@ -72,7 +92,7 @@ def made_up_entries(count, seed):
         gain=rng.random(count).round(3),
         margin=rng.random(count).round(3),
     )
-    same = entry_row(Entry(id="", tier=EXACT, order=0, scope="auction", where="", call="P", origin="generated"))
+    same = entry_row(Entry(id="", tier=EXACT, order=0, scope="list", where="", call="P", origin="generated"))
     return frame.select(
         name if name in frame.columns else pl.lit(same[name], kind).alias(name) for name, kind in ENTRY_SCHEMA.items()
     )
@@ -136,6 +156,24 @@ def export_sqlite(folder, count):
     return export(folder, count, "sqlite")
 
 
+def review(folder, count):
+    client = create_app(Desk(Workspace(folder / "workspace"))).test_client()
+    pages = ("/explore", "/explore?auction=1S+2H", "/queue", "/conventions")
+    return "; ".join(f"{page} {timed(lambda page=page: client.get(page))[1]}" for page in pages)
+
+
+def run(folder, count):
+    """One round of ten lists, with its merge."""
+    profile = Profile(work=Work(rounds=1, lists=10), seed=1)
+    return timed(lambda: generate(Workspace(folder / "workspace"), profile, InProcess(), str, time.monotonic()))[1]
+
+
+def export_text(folder, count):
+    database = open_database(folder / "workspace")
+    formats = ("html", "bml", "bboalert", "dealer", "csv")
+    return "; ".join(f"{name} {timed(lambda name=name: write(database, folder / name, name))[1]}" for name in formats)
+
+
 def report(step, folder, count):
     result = step(folder, count)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
@@ -145,11 +183,20 @@ def report(step, folder, count):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", type=int, nargs="+")
-    parser.add_argument("--sqlite", action="store_true", help="also export to SQLite, which is slow")
+    parser.add_argument("--all", action="store_true", help="also export to SQLite and as text, which is slow")
     args = parser.parse_args()
     for size in args.sizes:
         with tempfile.TemporaryDirectory() as temporary:
-            for step in (create, merge, open_and_bid, export, open_snapshot, *[export_sqlite] * args.sqlite):
+            for step in (
+                create,
+                merge,
+                open_and_bid,
+                export,
+                open_snapshot,
+                review,
+                run,
+                *[export_sqlite, export_text] * args.all,
+            ):
                 process = multiprocessing.get_context("spawn").Process(
                     target=report, args=(step, Path(temporary), size)
                 )

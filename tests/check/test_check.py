@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from bidforge.bidding.database import Database
 from bidforge.bidding.entry import BOOK, Condition, Entry, to_frame
 from bidforge.bridge.boards import random_boards
+from bidforge.check import trust
 from bidforge.check.regression import FAILED, WARNED, check, check_workspace
 from bidforge.cli import main
 from bidforge.exchange.reading import read_boards
@@ -234,3 +236,13 @@ def test_bad_input_exits_with_2_and_one_line(run, line, message):
     code, text = run(line)
     assert (code, text.count("\n")) == (2, 1)
     assert message in text
+
+
+@pytest.mark.parametrize(
+    ("origin", "count", "status"), [("generated", 1, WARNED), ("generated", 30, FAILED), ("book", 1, FAILED)]
+)
+def test_one_new_trust_fault_fails_only_an_edit_of_the_book(source, monkeypatch, origin, count, status):
+    changed = database(OPEN, RAISE, replace(RASH, origin=origin))
+    fault = SimpleNamespace(kind="forcing call passed", entry=OPEN)
+    monkeypatch.setattr(trust, "trust_faults", lambda faulty, *_: [fault] * count * (faulty is changed))
+    assert [test.status for test in check(changed, BASE, source).tests if test.name == "trust"] == [status]

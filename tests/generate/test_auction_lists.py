@@ -69,7 +69,8 @@ def test_a_switch_sets_aside_only_the_lists_that_rested_on_it_and_they_come_firs
     before = set(shipped.entries.filter(scope="list")["where"])
     aside = workspace.manifest(follow_system(workspace, switches={"bergen-raises": True})).note.set_aside
     assert set(workspace.database().entries.filter(scope="list")["where"]) == before - set(aside)
-    assert 0 < len(aside) < len(before) / 10 and all(where.startswith(("1H P", "1S P")) for where in aside)
+    assert 0 < len(aside) < len(before) / 10 and {"1H P", "1S P"} <= set(aside)
+    assert all(where.startswith(("1D P", "1H P", "1S P")) for where in aside)  # 1D P 3C changes too
     assert first_auctions(workspace, Profile(), print) == [tuple(parse_calls(where)) for where in aside]
 
 

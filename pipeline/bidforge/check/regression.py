@@ -28,6 +28,7 @@ from bidforge.match.findings import NO_MATCH, UNITS, Culprit, Sample
 from bidforge.match.players import database_named, default_baseline, label
 from bidforge.match.sources import Source, validation_boards
 from bidforge.statistics import as_json, by_deal
+from bidforge.store.books import bid_alike
 from bidforge.store.checks import baseline_for, record_check
 from bidforge.store.differences import entry_changes
 from bidforge.store.workspace import Workspace
@@ -146,7 +147,10 @@ def _par_test(tables: Sequence[Auctions], boards: Boards, stronger: bool) -> Che
 
 
 def _trust_test(databases: Sequence[Database], tables: Sequence[Auctions], boards: Boards, seed: int) -> CheckResult:
-    """A fault fails the check if the baseline does not have it, or has it clearly less often."""
+    """A fault fails the check if the baseline has it clearly less often; after an edit of the book, if not at all.
+
+    Generated entries alone turn up a new freak now and then, and that must not hold back a night's work.
+    """
 
     def faults(side: int) -> list[trust.Fault]:
         database = databases[side]
@@ -157,13 +161,15 @@ def _trust_test(databases: Sequence[Database], tables: Sequence[Auctions], board
 
     found = faults(0)
     now, before = Counter(map(cause, found)), Counter(map(cause, faults(1) if found else []))
-    new = {key for key, n in now.items() if not before[key] or n - before[key] > 3 * math.sqrt(n + before[key])}
+    edited = not bid_alike(*(database.entries.filter(pl.col("origin") != "generated") for database in databases))
+    new = {key for key, n in now.items() if n - before[key] > 3 * math.sqrt(n + before[key])}
+    new |= now.keys() - before.keys() if edited else set()
     examples = {cause(fault): fault for fault in reversed(found)}
     details = [
         f"{now[key]:,} (was {before[key]:,}) like this: {examples[key]}"
         for key in sorted(now, key=lambda key: (key not in new, -now[key]))
     ]
-    summary = f"faults: {len(found):,}; causes: {len(now):,}, new: {len(new):,}" if found else "no faults"
+    summary = f"faults: {len(found):,}; causes: {len(now):,}, clearly worse: {len(new):,}" if found else "no faults"
     figures = {"faults": len(found), "new_causes": len(new)}
     return CheckResult("trust", _status(bool(new), bool(found)), summary, _some(details), figures)
 

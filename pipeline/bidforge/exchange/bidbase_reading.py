@@ -54,6 +54,8 @@ def _range(name: str, text: str, what: str) -> Condition:
     or_equal, below, first, or_more, last = found.groups()
     if below:
         return Condition(name, high=int(below) - (not or_equal))
+    if last and int(last) < int(first):
+        raise EntryError(f"a range runs backwards: {text[:30]!r}")
     return Condition(name, int(first), math.inf if or_more else int(last or first))
 
 

@@ -1,5 +1,6 @@
 """One run: rounds that each deal, find gaps, compute optima, synthesize, write shards, validate and merge."""
 
+import math
 import secrets
 import shutil
 import time
@@ -221,7 +222,7 @@ class Run:
         summary.lists = self.draft.database.entries.filter(scope="list")["key"].n_unique()
         if merged:
             summary.version, gain = merged
-            summary.gain, summary.margin = gain.mean, gain.margin
+            summary.gain, summary.margin = summary.gain + gain.mean, math.hypot(summary.margin, gain.margin)
             clock = {"seconds": time.monotonic() - self.started, "task_seconds": self.runner.seconds}
             figures = {
                 "gain": gain.mean,

@@ -35,7 +35,7 @@ class Summary:
     lists: int = 0  # in the database at the end
     situations: int = 0  # situation lists merged
     examples: list[tuple[float, str]] = field(default_factory=list)  # new auction lists, by the least that they gain
-    gain: float = 0.0  # a board, in duplicate against the parent on the gate's deals
+    gain: float = 0.0  # a board, in duplicate against the parent on the gate's deals; until the end, its merges' sum
     margin: float = 0.0
     rounds: int = 0
     boards: int = 0  # bid to find gaps
