@@ -31,4 +31,4 @@ deployments:
       workspace: *workspace
       profile:
         minutes: 420
-        solve_share: 0.3
+        solve_share: 0.15

@@ -24,7 +24,7 @@ from bidforge.systems.loading import SHIPPED_SYSTEMS
 from bidforge.validate.evidence import Trial
 from bidforge.validate.merging import renew_test_hands
 
-MINUTES = {"sayc": 120, "2over1": 10, "goren": 20}
+MINUTES = {"sayc": 120, "2over1": 5, "goren": 35}
 BANK_DEALS = 50_000
 
 
