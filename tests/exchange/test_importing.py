@@ -114,3 +114,8 @@ def test_the_command_writes_over_no_system_unasked(tmp_path, monkeypatch, capsys
     assert [main(["import", name, "--out", "mine.bids"]) for name in ("sheet.csv", "other.csv")] == [2, 2]
     assert main(["import", "other.csv", "--out", "mine.bids", "--replace"]) == 2
     assert "1NT: hcp 15-17" in (tmp_path / "mine.bids").read_text()
+
+
+def test_a_range_that_runs_backwards_costs_only_its_row(imported):
+    database, left_out = imported(sheet([{"Bid": "1S", "HCP": "45-14"}, {"Bid": "1N", "HCP": "15-17"}]))
+    assert len(database.entries) == 1 and left_out == [("line 2", "a range runs backwards: '45-14'")]
