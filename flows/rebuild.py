@@ -1,6 +1,7 @@
 """Rebuild something that ships in data/, in place. data/README.md says what each takes."""
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ import polars as pl
 from bidforge.bidding.entry import to_frame
 from bidforge.files import atomic
 from bidforge.generate.critic import SHIPPED_CRITIC
+from bidforge.generate.preparing import failed_auctions, failures_file
 from bidforge.jobs.runner import InProcess
 from bidforge.simulation import estimator, network
 from bidforge.solving.bank import SHIPPED_BANK, Bank, shipped_bank, write_deals
@@ -34,6 +36,7 @@ def ship(workspace: Workspace) -> None:
     if system not in SHIPPED_SYSTEMS or workspace.manifest().switches:
         raise SystemExit(f"{workspace} does not follow a shipped system as it stands")
     write_snapshot(workspace.database(), SHIPPED_DATABASES / f"{system}.parquet")
+    failures_file(system).write_text(json.dumps(failed_auctions(workspace), indent=0, sort_keys=True) + "\n")
     if system == "sayc" and (workspace.path / CRITIC).is_dir():
         shutil.rmtree(SHIPPED_CRITIC)
         shutil.copytree(workspace.path / CRITIC, SHIPPED_CRITIC)

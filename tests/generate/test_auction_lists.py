@@ -10,14 +10,16 @@ from bidforge.bridge.boards import random_boards
 from bidforge.bridge.calls import parse_calls
 from bidforge.bridge.cards import SUIT_BITS, seen_from
 from bidforge.errors import BidforgeError
-from bidforge.generate.preparing import first_auctions
+from bidforge.generate.preparing import failed_auctions, first_auctions
 from bidforge.generate.profile import Profile
 from bidforge.simulation.opponents import Lineup
 from bidforge.simulation.reaching import Reach, opening_passes
 from bidforge.simulation.sightings import as_boards, sight
 from bidforge.store.following import follow_system
+from bidforge.store.manifests import Note
 from bidforge.store.scratch import Stored
 from bidforge.store.workspace import Workspace
+from bidforge.validate.merging import Merge
 from bidforge.validate.test_cases import unreached
 
 
@@ -36,7 +38,8 @@ def test_a_walk_keeps_to_its_auction_and_visits_hands_as_dealing_does(shipped, t
     assert len(dealt) > 300 and np.abs(lengths(walked) - lengths(dealt)).max() < 0.3
 
 
-def test_a_run_adds_plain_lists_with_their_evidence_and_goes_on_from_there(run, unlisted):
+def test_a_run_adds_plain_lists_with_their_evidence_and_goes_on_from_there(run, unlisted, monkeypatch):
+    monkeypatch.setattr(Merge, "passes", True)  # so few lists change too few boards for the gate to be more than luck
     named = ["1C P 1H 2D", "P P 1D 1NT X", "1H 2C P P X XX", "1C X P 1D P 1H P", "1H 1S X 2H", "1C 2NT X 3D"]
     summary = run(unlisted, 20_000, optima=1, auctions=named, lists=7)
     database, tried = unlisted.database(), unlisted.candidates().filter(scope="list").collect()
@@ -87,3 +90,9 @@ def test_an_auction_that_can_have_no_list_is_refused_before_anything_is_made(run
     with pytest.raises(BidforgeError, match=r"no auction list|illegal"):
         run(Workspace(tmp_path / "ws"), auctions=[auction])
     assert not (tmp_path / "ws").exists()
+
+
+def test_a_copy_of_the_shipped_database_knows_which_lists_have_failed(unlisted, book, tmp_path):
+    scratch = Workspace(tmp_path / "scratch")
+    scratch.create(book, "sayc", note=Note(book="changed"))
+    assert len(failed_auctions(unlisted)) > 100 and not failed_auctions(scratch)

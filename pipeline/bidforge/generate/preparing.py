@@ -1,5 +1,7 @@
 """Getting a workspace ready for a run."""
 
+import json
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import takewhile
@@ -22,10 +24,10 @@ from bidforge.match.gap_figures import gap_calls
 from bidforge.shards import log, shard_names
 from bidforge.simulation.estimator import likely_tables
 from bidforge.simulation.sightings import MAX_LIST_CALLS
-from bidforge.store.candidates import REVIEW
+from bidforge.store.candidates import REJECTED, REVIEW
 from bidforge.store.following import follow_system, system_name
 from bidforge.store.manifests import Note
-from bidforge.store.snapshots import shipped_database
+from bidforge.store.snapshots import SHIPPED_DATABASES, shipped_database
 from bidforge.store.workspace import Conflict, Workspace
 from bidforge.systems.loading import SHIPPED_SYSTEMS, load_system
 
@@ -105,6 +107,19 @@ def named_auctions(profile: Profile) -> list[tuple[int, ...]]:
             )
         named.append(tuple(calls))
     return named
+
+
+def failures_file(system: str) -> Path:
+    return SHIPPED_DATABASES / f"{system}.failures.json"
+
+
+def failed_auctions(workspace: Workspace) -> Counter[str]:
+    """How many lists for each auction came to nothing: here, and in the runs that made the shipped database."""
+    failed = Counter(workspace.candidates().filter(scope="list", verdict=REJECTED).select("where").collect()["where"])
+    system, from_scratch = workspace.manifest().system, workspace.history()[0].note.book
+    if system in SHIPPED_SYSTEMS and not from_scratch:
+        failed.update(json.loads(failures_file(system).read_bytes()))
+    return failed
 
 
 def first_auctions(workspace: Workspace, profile: Profile, progress: Callable[[str], None]) -> list[tuple[int, ...]]:

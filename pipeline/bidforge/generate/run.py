@@ -12,8 +12,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from bidforge.bidding.database import Database
-from bidforge.bidding.entry import make_id
+from bidforge.bidding.entry import list_key, make_id
 from bidforge.bridge.boards import Deals
+from bidforge.bridge.calls import parse_calls
 from bidforge.generate.checkpoint import Checkpoint, reject_undecided
 from bidforge.generate.critic import Critic
 from bidforge.generate.draft import Draft
@@ -21,6 +22,7 @@ from bidforge.generate.mending import better_model, mend_pictures
 from bidforge.generate.optima import SolveJob, solve_deals
 from bidforge.generate.pace import ClockPace, FixedPace, Metered, Pace
 from bidforge.generate.preparing import (
+    failed_auctions,
     first_auctions,
     keep_critic,
     named_auctions,
@@ -33,7 +35,7 @@ from bidforge.generate.rounds import Agenda, ClassicRound, ListRound, Round, Sit
 from bidforge.generate.summary import Summary
 from bidforge.jobs.runner import Runner
 from bidforge.match.gap_figures import usual_figures
-from bidforge.store.candidates import ACCEPTED, REJECTED, REVIEW, apply_candidates
+from bidforge.store.candidates import ACCEPTED, REVIEW, apply_candidates
 from bidforge.store.scratch import Stored
 from bidforge.store.snapshots import SHIPPED_DATABASES, shipped_database
 from bidforge.store.workspace import Workspace
@@ -97,8 +99,8 @@ class Run:
 
     def begin(self) -> None:
         workspace, master = self.workspace, self.workspace.database()
-        failed = workspace.candidates().filter(scope="list", verdict=REJECTED).select("key").collect()
-        self.agenda = Agenda(first_auctions(workspace, self.profile, self.progress), Counter(failed["key"]))
+        failed = {list_key(parse_calls(where)): count for where, count in failed_auctions(workspace).items()}
+        self.agenda = Agenda(first_auctions(workspace, self.profile, self.progress), Counter(failed))
         self.summary.gaps_before = usual_figures(master)
         self.draft = self._resumed_draft() or Draft(
             Stored.write(master, self.scratch), starting_critic(workspace).write(self.scratch), master.info["version"]
